@@ -1,0 +1,1 @@
+"""Fast, typed prediction of residue contacts in proteins."""

@@ -1,0 +1,1 @@
+"""Compiled numerical kernels on plain, already checked arrays."""

@@ -1,0 +1,47 @@
+"""How kernels are compiled and spread over threads.
+
+Kernels release the GIL and run on threads that last for one call. Unlike numba's own thread
+pools, that is safe both after a fork and when callers use threads themselves.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, cast
+
+import numba
+import psutil
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+_Result = TypeVar("_Result")
+
+# Below this many elementary steps, starting a thread costs more than it saves.
+_WORK_PER_THREAD = 1_000_000
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use, cached on disk and without the GIL."""
+    options = {"nogil": True, "cache": True, "error_model": "numpy"}
+    fastmath = {"contract", "reassoc", "arcp", "nsz"}
+    return cast(_Function, numba.njit(fastmath=fastmath, **options)(function))
+
+
+def thread_count() -> int:
+    """Return how many threads kernels use: `OMP_NUM_THREADS`, as torch and BLAS, or all cores."""
+    requested = os.environ.get("OMP_NUM_THREADS", "")
+    if requested.isdigit() and int(requested) > 0:
+        return int(requested)
+    return len(os.sched_getaffinity(0)) if psutil.LINUX else os.cpu_count() or 1
+
+
+def in_parallel(task: Callable[..., _Result], *arguments: object, work: int) -> list[_Result]:
+    """Run `task(*arguments, part, parts)` on each of `parts` threads and return the results.
+
+    `work` is a rough count of the elementary steps in the whole job.
+    """
+    parts = max(1, min(thread_count(), work // _WORK_PER_THREAD))
+    if parts == 1:
+        return [task(*arguments, 0, 1)]
+    with ThreadPoolExecutor(parts - 1) as pool:
+        others = [pool.submit(task, *arguments, part, parts) for part in range(1, parts)]
+        return [task(*arguments, 0, parts), *(other.result() for other in others)]

@@ -1,0 +1,1 @@
+"""Readers and writers on plain arrays, a module for each file format."""

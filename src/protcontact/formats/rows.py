@@ -1,0 +1,69 @@
+"""What every alignment format is read to and written from."""
+
+from collections.abc import Iterator, Sequence
+from typing import overload
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from protcontact.alphabet import LETTERS
+
+_LETTER_OF_CODE = LETTERS.encode().ljust(256, b"?")
+
+
+@frozen(eq=False)
+class Rows:
+    """An alignment as plain arrays.
+
+    Attributes
+    ----------
+    codes : ndarray of uint8, shape (depth, length)
+        Indices into `alphabet.LETTERS`: the query first, and only the columns of its residues.
+    names : sequence of str
+        Each row's header, empty where the format has none.
+    positions : ndarray of int64, shape (length,)
+        Residue numbers.
+    chain_lengths : tuple of int
+        The columns of each chain.
+    """
+
+    codes: NDArray[np.uint8]
+    names: Sequence[str]
+    positions: NDArray[np.int64]
+    chain_lengths: tuple[int, ...]
+
+    def letters(self) -> Iterator[bytes]:
+        """Yield each row as text."""
+        return (row.tobytes().translate(_LETTER_OF_CODE) for row in self.codes)
+
+
+class PackedNames(Sequence[str]):
+    """Headers kept as one run of bytes, each decoded when it is asked for."""
+
+    def __init__(self, text: NDArray[np.uint8], spans: NDArray[np.int64]) -> None:
+        from protcontact.kernels.parsing import join_spans
+
+        self._bounds = np.concatenate([[0], np.cumsum(spans[:, 1] - spans[:, 0])])
+        self._joined = np.empty(self._bounds[-1], np.uint8)
+        join_spans(text, spans, self._joined)
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[str, ...]: ...
+    def __getitem__(self, index: int | slice) -> str | tuple[str, ...]:
+        if isinstance(index, slice):
+            return tuple(self[row] for row in range(len(self))[index])
+        row = range(len(self))[index]
+        name = self._joined[self._bounds[row] : self._bounds[row + 1]]
+        return name.tobytes().decode(errors="replace").strip()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PackedNames | tuple | list) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return repr(self[:]) if len(self) <= 10 else f"<{len(self)} names, from {self[0]!r}>"

@@ -42,7 +42,7 @@ def parse(lines: Lines, lower_case: LowerCase | None = None) -> Rows:
     length = len(rows.positions)
     if numbering:
         positions = parse_positions(numbering[2].decode(), length)
-        if positions is None:
+        if positions is None or len(positions) != length:
             cause = f"{quoted(numbering[1])} does not list {length} rising residue numbers"
             raise text.error_at(headers[0, 0], cause)
         rows = evolve(rows, positions=positions)

@@ -14,14 +14,14 @@ def format_positions(positions: NDArray[np.int64]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
-def parse_positions(text: str, length: int) -> NDArray[np.int64] | None:
-    """Return the numbers that the ranges list, or None unless `length` numbers rise from 1 on."""
+def parse_positions(text: str, most: int) -> NDArray[np.int64] | None:
+    """Return the numbers that the ranges list, or None unless up to `most` rise from 1 on."""
     runs = []
     for part in text.split(","):
         if not (match := _RANGE.fullmatch(part)):
             return None
         runs.append(range(int(match[1]), int(match[2] or match[1]) + 1))
-    if sum(map(len, runs)) != length:
+    if not 0 < sum(map(len, runs)) <= most:
         return None
     positions = np.array([position for run in runs for position in run], np.int64)
     return positions if (np.diff(positions, prepend=0) > 0).all() else None

@@ -8,7 +8,7 @@ from protcontact.formats.streams import quoted
 
 def parse(lines: Lines) -> Rows:
     """Read the first alignment, without its annotations."""
-    pieces = []
+    pieces: list[Piece] = []
     for index, line in enumerate(lines):
         if line == b"//":
             return join_blocks(lines, pieces)

@@ -1,0 +1,40 @@
+"""Private, checked copies of the arrays that callers pass in."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from protcontact.errors import InputError
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+def as_floats(values: ArrayLike, name: str) -> NDArray[np.float32]:
+    """Return a float32 copy in which every value is finite or NaN."""
+    with np.errstate(over="ignore"):
+        array = _as_array(values, name, "biuf", "numbers").astype(np.float32, order="C")
+    if np.isinf(array).any():
+        raise InputError(f"{name} must be finite, with NaN for what is unknown")
+    return array
+
+
+def as_integers(values: ArrayLike, name: str) -> NDArray[np.int64]:
+    """Return an int64 copy of whole numbers."""
+    return _as_array(values, name, "iu", "whole numbers").astype(np.int64)
+
+
+def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """Lock an array against writing and return it."""
+    array.flags.writeable = False
+    return array
+
+
+def _as_array(values: ArrayLike, name: str, kinds: str, content: str) -> NDArray[np.generic]:
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of {content} ({error})") from error
+    if array.size and array.dtype.kind not in kinds:
+        raise InputError(f"{name} must be an array of {content}, not of {array.dtype}")
+    return array

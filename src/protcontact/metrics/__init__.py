@@ -1,0 +1,5 @@
+"""Scores of predictions against native structures."""
+
+from protcontact.metrics.contacts import precision
+
+__all__ = ["precision"]

@@ -79,7 +79,7 @@ def _draw_comparison(
     if (kinds == 2).any():
         handles.append(Patch(color=_UNOBSERVED, label="Not observed"))
     is_contact = native[first, second] == 1
-    size = float(np.clip(300 / len(grid), 1.5, 6))
+    size = float(np.clip(450 / len(grid), 1.8, 6))
     for chosen, name, marker, colour in (
         (is_contact, "True", "o", _TRUE),
         (~is_contact, "False", "x", _FALSE),

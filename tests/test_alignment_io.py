@@ -167,6 +167,7 @@ def test_from_sequences(sequences, rows):
     [
         (["target.a3m"], "looks like a file name"),
         (["target.fasta"], "looks like a file name"),
+        (["native.pdb"], "looks like a file name"),
         (["not a protein"], "text with spaces"),
         ([""], "no residues"),
         ([], "no sequences"),

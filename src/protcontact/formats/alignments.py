@@ -23,7 +23,7 @@ _WRITTEN_BY_SUFFIX = {
 }
 _STOCKHOLM = re.compile(rb"#\s*STOCKHOLM\s+\d", re.IGNORECASE)
 _BARE_ROW = re.compile(rb"[A-Za-z.-][A-Za-z0-9.*?-]*")
-_FILE_NAME = re.compile(r".+\.(a[23]m|aln|afa|fa|faa|fas|fasta|seq|sto|txt|gz|xz|bz2)", re.I)
+_FILE_NAME = re.compile(r".+\.([a-z][a-z0-9]{1,8}|A[23]M|ALN|FASTA|STO|TXT)")
 
 
 def read_alignment(source: Source, *, format: str | None = None) -> Rows:
@@ -31,19 +31,12 @@ def read_alignment(source: Source, *, format: str | None = None) -> Rows:
 
     Parameters
     ----------
-    source : path or stream
-        Up to 2 GiB after decompression.
-    format : {"a3m", "a2m", "fasta", "stockholm", "clustal", "psicov"}, optional
-        By default the content decides.
+    source, format
+        As for `Alignment.read`.
 
     Returns
     -------
     Rows
-
-    Raises
-    ------
-    FormatError
-        With the file, the line and the cause.
 
     Examples
     --------

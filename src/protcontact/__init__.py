@@ -1,1 +1,73 @@
-"""Fast, typed prediction of residue contacts in proteins."""
+"""Fast, typed prediction of residue contacts in proteins.
+
+Public names are imported on first use, so that ``import protcontact`` loads no heavy library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from protcontact.errors import (
+    FormatError,
+    InputError,
+    MemoryLimitError,
+    NotFittedError,
+    ProtContactError,
+    ShallowAlignmentWarning,
+    UnknownChannelError,
+)
+
+if TYPE_CHECKING:
+    from protcontact import couplings
+    from protcontact.alignment import Alignment
+    from protcontact.contact_map import ContactMap
+    from protcontact.contacts.model import ContactModel
+    from protcontact.contacts.settings import Architecture, Training
+    from protcontact.features.stack import FeatureStack
+    from protcontact.metrics import precision
+    from protcontact.structure import Structure
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Alignment",
+    "Architecture",
+    "ContactMap",
+    "ContactModel",
+    "FeatureStack",
+    "FormatError",
+    "InputError",
+    "MemoryLimitError",
+    "NotFittedError",
+    "ProtContactError",
+    "ShallowAlignmentWarning",
+    "Structure",
+    "Training",
+    "UnknownChannelError",
+    "couplings",
+    "precision",
+]
+
+_HOMES = {
+    "Alignment": "alignment",
+    "Architecture": "contacts.settings",
+    "ContactMap": "contact_map",
+    "ContactModel": "contacts.model",
+    "FeatureStack": "features.stack",
+    "Structure": "structure",
+    "Training": "contacts.settings",
+    "precision": "metrics",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "couplings":
+            return import_module("protcontact.couplings")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'protcontact' has no attribute {name!r}")
+        return getattr(import_module(f"protcontact.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -60,5 +60,13 @@ class MemoryLimitError(ProtContactError, MemoryError):
         )
 
 
+class UnknownChannelError(ProtContactError, KeyError):
+    """A feature stack has no channel of that name."""
+
+
+class NotFittedError(ProtContactError, RuntimeError):
+    """A model was used before it had been trained."""
+
+
 class ShallowAlignmentWarning(UserWarning):
     """The alignment has too few different sequences for a reliable prediction."""

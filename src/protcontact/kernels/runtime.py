@@ -16,14 +16,18 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 _Result = TypeVar("_Result")
 
 # Below this many elementary steps, starting a thread costs more than it saves.
-_WORK_PER_THREAD = 1_000_000
+_WORK_PER_THREAD = 500_000
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, cached on disk and without the GIL."""
-    options = {"nogil": True, "cache": True, "error_model": "numpy"}
-    fastmath = {"contract", "reassoc", "arcp", "nsz"}
-    return cast(_Function, numba.njit(fastmath=fastmath, **options)(function))
+    return cast(_Function, numba.njit(nogil=True, cache=True, **_ARITHMETIC)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile `function` as part of each kernel that calls it."""
+    return cast(_Function, numba.njit(forceinline=True, **_ARITHMETIC)(function))
 
 
 def thread_count() -> int:

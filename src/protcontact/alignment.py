@@ -1,0 +1,325 @@
+"""A multiple sequence alignment and its statistics."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from protcontact.alphabet import GAP, LETTERS, STATE_OF_CODE, STATES
+from protcontact.errors import InputError
+from protcontact.formats.alignments import (
+    Destination,
+    Rows,
+    Source,
+    parse_sequences,
+    read_alignment,
+    write_alignment,
+)
+from protcontact.memory import require_memory
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+_IDENTITY = 0.62
+
+
+class _PairMaps(NamedTuple):
+    mutual_information: NDArray[np.float32]
+    potential: NDArray[np.float32]
+
+
+def _read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@attrs.frozen(eq=False, repr=False)
+class Alignment:
+    """Homologous sequences in the columns of the first one, the query.
+
+    Make one with `read` or `from_sequences`. Statistics are DeepMetaPSICOV's: they are over the
+    states ``ARNDCQEGHILKMFPSTWYV-``, with B as D and Z as E, and leave out J, O, U and X.
+
+    Examples
+    --------
+    >>> Alignment.from_sequences(["ACDE", "AC-E", "SCDD"])
+    Alignment(depth=3, length=4, query='ACDE')
+    """
+
+    _rows: Rows = attrs.field()
+    _cache: dict[object, Any] = attrs.field(factory=dict, init=False)
+
+    @_rows.validator
+    def _check_rows(self, field: object, rows: object) -> None:
+        if not isinstance(rows, Rows):
+            raise InputError("make an alignment with Alignment.read or Alignment.from_sequences")
+
+    @classmethod
+    def read(cls, source: Source, *, format: str | None = None) -> "Alignment":
+        r"""Read A3M, A2M, aligned FASTA, Stockholm, Clustal or PSICOV, plain or compressed.
+
+        Parameters
+        ----------
+        source : path or stream
+        format : {"a3m", "a2m", "fasta", "stockholm", "clustal", "psicov"}, optional
+            By default the content decides.
+
+        Raises
+        ------
+        FormatError
+            With the file, the line and the cause.
+
+        Examples
+        --------
+        >>> import io
+        >>> Alignment.read(io.StringIO(">q\nACDE\n>h\nAwC-E\n")).sequences
+        ('ACDE', 'AC-E')
+        """
+        return cls(read_alignment(source, format=format))
+
+    @classmethod
+    def from_sequences(cls, sequences: Iterable[str]) -> "Alignment":
+        """Make an alignment from aligned sequences, the query first.
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["AC-DE", "ACWDE"]).sequences
+        ('ACDE', 'ACDE')
+        """
+        return cls(parse_sequences(sequences))
+
+    def write(self, destination: Destination, *, format: str | None = None) -> None:
+        """Write A3M, FASTA or PSICOV. A file is replaced whole or not at all.
+
+        Parameters
+        ----------
+        destination : path or stream
+            A path that ends in ``.gz``, ``.xz`` or ``.bz2`` is compressed.
+        format : {"a3m", "fasta", "psicov"}, optional
+            By default the suffix decides, and a stream gets A3M.
+
+        Examples
+        --------
+        >>> import sys
+        >>> Alignment.from_sequences(["ACDE", "AC-E"]).write(sys.stdout, format="psicov")
+        ACDE
+        AC-E
+        """
+        write_alignment(self._rows, destination, format=format)
+
+    @property
+    def depth(self) -> int:
+        """The number of rows, the query included."""
+        return len(self._rows.codes)
+
+    @property
+    def length(self) -> int:
+        """The number of columns, which is the query's length."""
+        return len(self._rows.positions)
+
+    @property
+    def query(self) -> str:
+        """The first row."""
+        return next(self._rows.letters()).decode()
+
+    @property
+    def sequences(self) -> tuple[str, ...]:
+        """Every row, with ``-`` for gaps."""
+        return tuple(row.decode() for row in self._rows.letters())
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Each row's header, empty where the format has none."""
+        return self._rows.names
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Residue numbers, shape (length,): 1 to length unless the file says otherwise."""
+        return _read_only(self._rows.positions)
+
+    @property
+    def chain_lengths(self) -> tuple[int, ...]:
+        """The number of columns of each chain; several only for a multimer A3M."""
+        return self._rows.chain_lengths
+
+    @property
+    def codes(self) -> NDArray[np.uint8]:
+        """Indices into ``ARNDCQEGHILKMFPSTWYV-XBZJOU``, shape (depth, length)."""
+        return _read_only(self._rows.codes)
+
+    @property
+    def states(self) -> NDArray[np.uint8]:
+        """The codes with B as D, Z as E, and 21 for J, O, U and X; shape (depth, length)."""
+        if "states" not in self._cache:
+            codes = self.codes
+            odd = codes.max() > LETTERS.index("X")
+            self._cache["states"] = _read_only(STATE_OF_CODE[codes]) if odd else codes
+        states: NDArray[np.uint8] = self._cache["states"]
+        return states
+
+    def chain(self, index: int) -> "Alignment":
+        r"""Return one chain of a multimer, counting from 0, without the rows that lack it.
+
+        Examples
+        --------
+        >>> import io
+        >>> text = "#2,3\t1,1\n>101\t102\nACDEF\n>a\tb\nA-DEW\n"
+        >>> Alignment.read(io.StringIO(text)).chain(1).sequences
+        ('DEF', 'DEW')
+        """
+        chains = len(self.chain_lengths)
+        if not isinstance(index, int | np.integer) or not 0 <= index < chains:
+            raise InputError(f"chain must be a number from 0 to {chains - 1}, not {index!r}")
+        start, length = sum(self.chain_lengths[:index]), self.chain_lengths[index]
+        columns = slice(start, start + length)
+        kept = np.flatnonzero((self.codes[:, columns] != GAP).any(axis=1))
+        names = tuple(self.names[row] for row in kept.tolist())
+        positions = self.positions[columns] - (self.positions[start - 1] if start else 0)
+        return Alignment(Rows(self.codes[kept, columns], names, positions, (length,)))
+
+    def weights(self, *, identity: float = _IDENTITY) -> NDArray[np.float64]:
+        """Return each row's weight, 1 / (1 + its neighbours), with shape (depth,).
+
+        Parameters
+        ----------
+        identity : float in (0, 1]
+            Rows are neighbours if they are equal or differ in fewer than
+            ``int((1 - identity) * length)`` columns. A gap matches a gap.
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["ACDE", "WWWW", "ACDE"]).weights()
+        array([0.5, 1. , 0.5])
+        """
+        from protcontact.kernels.identity import mismatch_limit, sequence_weights
+
+        if not 0 < identity <= 1:
+            raise InputError(f"identity must be a fraction in (0, 1], not {identity!r}")
+        limit = mismatch_limit(identity, self.length)
+        if limit not in self._cache:
+            self._cache[limit] = _read_only(sequence_weights(self.states, limit))
+        weights: NDArray[np.float64] = self._cache[limit]
+        return weights
+
+    def meff(self, *, identity: float = _IDENTITY) -> float:
+        """Return the effective number of sequences: the sum of `weights`.
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["ACDE", "WWWW", "ACDE"]).meff()
+        2.0
+        """
+        return float(self.weights(identity=identity).sum())
+
+    def gap_fraction(self) -> NDArray[np.float32]:
+        """Return the unweighted share of rows with a gap in each column, with shape (length,).
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["ACDE", "AC-E"]).gap_fraction()
+        array([0. , 0. , 0.5, 0. ], dtype=float32)
+        """
+        gaps: NDArray[np.intp] = np.count_nonzero(self.codes == GAP, axis=0)
+        return (gaps / self.depth).astype(np.float32)
+
+    def frequencies(self) -> NDArray[np.float32]:
+        """Return (1 + weighted count) / (21 + Meff) of each state, with shape (length, 21).
+
+        Examples
+        --------
+        >>> round(float(Alignment.from_sequences(["ACDE"]).frequencies()[0, 0]) * 22)
+        2
+        """
+        from protcontact.kernels.counts import column_counts
+
+        counts = column_counts(self.states, self.weights())
+        return ((1 + counts) / (STATES + self.meff())).astype(np.float32)
+
+    def entropy(self) -> NDArray[np.float32]:
+        """Return the entropy of each column's `frequencies` over ln 21, with shape (length,).
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["ACDE"]).entropy().round(2)
+        array([0.99, 0.99, 0.99, 0.99], dtype=float32)
+        """
+        frequencies = self.frequencies()
+        entropy: NDArray[np.float32] = -(frequencies * np.log(frequencies)).sum(axis=1)
+        return entropy / np.float32(np.log(STATES))
+
+    def mutual_information(self, apc: bool = False) -> NDArray[np.float32]:
+        """Return mutual information in nats, with shape (length, length) and a zero diagonal.
+
+        Parameters
+        ----------
+        apc : bool
+            Subtract the average product correction (Dunn et al., 2008), which gives MIp.
+
+        Examples
+        --------
+        >>> information = Alignment.from_sequences(["AAC", "DDC", "EEC"]).mutual_information()
+        >>> bool(information[0, 1] > information[0, 2])
+        True
+        """
+        from protcontact.kernels.correction import subtract_average_product
+
+        information = self._pair_maps().mutual_information
+        return subtract_average_product(information) if apc else information.copy()
+
+    def contact_potential(self) -> NDArray[np.float32]:
+        """Return the weighted mean contact energy in RT, with shape (length, length).
+
+        The energies are Betancourt and Thirumalai's (1999). The diagonal is zero.
+
+        Examples
+        --------
+        >>> round(float(Alignment.from_sequences(["CC"]).contact_potential()[0, 1]), 2)
+        -1.34
+        """
+        return self._pair_maps().potential.copy()
+
+    def covariance(self) -> NDArray[np.float32]:
+        """Return f_ij(a, b) - f_i(a) f_j(b), with shape (length, length, 21, 21).
+
+        The same pass gives `mutual_information` and `contact_potential`, so ask for this first if
+        you need them all. The result takes 1,764 length² bytes and is not kept.
+
+        Examples
+        --------
+        >>> Alignment.from_sequences(["ACDE", "AC-E"]).covariance().shape
+        (4, 4, 21, 21)
+        """
+        require_memory(4 * (STATES * self.length) ** 2, f"the covariance of {self.length} columns")
+        covariance = np.empty((self.length, self.length, STATES, STATES), dtype=np.float32)
+        self._pair_maps(covariance)
+        return covariance
+
+    def _pair_maps(self, covariance: NDArray[np.float32] | None = None) -> _PairMaps:
+        from protcontact.kernels.counts import pair_statistics
+
+        if covariance is not None or "maps" not in self._cache:
+            require_memory(32 * self.length**2, f"pair statistics of {self.length} columns")
+            self._cache["maps"] = _PairMaps(
+                *pair_statistics(
+                    self.states, self.weights(), pseudocount=STATES, covariance=covariance
+                )
+            )
+        maps: _PairMaps = self._cache["maps"]
+        return maps
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Alignment)
+            and np.array_equal(self.codes, other.codes)
+            and np.array_equal(self.positions, other.positions)
+            and self.chain_lengths == other.chain_lengths
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.query, self.depth))
+
+    def __repr__(self) -> str:
+        query = self.query if self.length <= 24 else self.query[:21] + "..."
+        return f"Alignment(depth={self.depth}, length={self.length}, query={query!r})"

@@ -1,0 +1,1 @@
+"""The contact predictor: its network, training and weights."""

@@ -1,0 +1,80 @@
+"""Training batches: crops of one size, so that nothing is padded."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from protcontact.contacts.augmentation import augment
+from protcontact.features.evidence import Evidence
+
+_SIZES = np.array([4, 8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384])
+SHORTEST_CHAIN = int(_SIZES[0])
+# Cost grows with the square of a crop and information with its length, so large ones are rare.
+_CROP_CHANCES = {128: 0.25, 192: 0.35, 256: 0.25, 384: 0.15}
+_MOST_CHAINS = 32
+_MOST_ROWS = 4096
+
+
+@attrs.frozen(eq=False)
+class Chain:
+    """One training example.
+
+    Attributes
+    ----------
+    states : (depth, length)
+    coordinates : (length, 3)
+        C-beta atoms in angstroms; NaN where unobserved.
+    family
+        Chains of a large family are each drawn less often.
+    """
+
+    states: NDArray[np.uint8]
+    coordinates: NDArray[np.float32]
+    family: Hashable
+
+
+@attrs.frozen(eq=False)
+class Batch:
+    """Crops of equal length, with their coordinates in the shape (batch, length, 3)."""
+
+    evidence: list[Evidence]
+    coordinates: NDArray[np.float32]
+
+
+class BatchSampler:
+    """Draw batches of about `pairs` residue pairs, from crops of at most `longest` residues."""
+
+    def __init__(self, chains: Sequence[Chain], *, pairs: int, longest: int) -> None:
+        self._chains = chains
+        members = Counter(chain.family for chain in chains)
+        self._chances = np.zeros((len(_SIZES), len(chains)))
+        for index, chain in enumerate(chains):
+            depth, length = chain.states.shape
+            # A deep alignment yields many different subsamples, so it bears more repeats.
+            share = members[chain.family] ** -0.6 * min(depth, 100) ** 0.2
+            for crop, chance in _CROP_CHANCES.items():
+                fitting = max(min(crop, length, longest), SHORTEST_CHAIN)
+                size = np.searchsorted(_SIZES, fitting, side="right") - 1
+                self._chances[size, index] += share * chance
+        self._batch_sizes = np.clip(np.rint(pairs / _SIZES**2), 1, _MOST_CHAINS).astype(int)
+
+    def __call__(self, random: np.random.Generator) -> Batch:
+        """Return the batch that `random` determines."""
+        size = _draw(self._chances.sum(axis=1) / self._batch_sizes, 1, random)[0]
+        evidence, coordinates = [], []
+        for index in _draw(self._chances[size], self._batch_sizes[size], random):
+            chain = self._chains[index]
+            start = random.integers(len(chain.coordinates) - _SIZES[size] + 1)
+            crop = slice(start, start + _SIZES[size])
+            evidence.append(Evidence.of(augment(chain.states[:, crop], random)[:_MOST_ROWS]))
+            coordinates.append(chain.coordinates[crop])
+        return Batch(evidence, np.stack(coordinates))
+
+
+def _draw(
+    chances: NDArray[np.float64], count: int, random: np.random.Generator
+) -> NDArray[np.int64]:
+    return random.choice(len(chances), count, p=chances / chances.sum())

@@ -1,0 +1,59 @@
+"""Held-out chains: the precision on them, and calibration by them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from torch.nn import functional
+
+from protcontact.alignment import Alignment
+from protcontact.contact_map import ContactMap
+from protcontact.contacts.inference import (
+    as_contact_map,
+    contact_logits,
+    distance_logits,
+    evidence_of,
+    for_inference,
+)
+from protcontact.contacts.network import ContactNetwork
+from protcontact.metrics import precision
+
+Labelled = Sequence[tuple[Alignment, ContactMap]]
+
+_NEAREST = 6
+_LONG_RANGE = 24
+
+
+def long_range_precision(network: ContactNetwork, chains: Labelled) -> dict[str, float]:
+    """Return the mean top-L/5 and top-L precision over the chains with long-range pairs."""
+    frozen, rows = for_inference(network), []
+    for alignment, native in chains:
+        if np.triu(~np.isnan(native.matrix), _LONG_RANGE).any():
+            logits = distance_logits(frozen, evidence_of(alignment, frozen))
+            predicted = as_contact_map(logits, alignment)
+            rows.append([precision(predicted, native, top=top) for top in ("L/5", "L")])
+    means = np.mean(rows, axis=0).tolist() if rows else []
+    return dict(zip(("top_L5", "top_L"), means, strict=False))
+
+
+def calibrate(network: ContactNetwork, chains: Labelled) -> None:
+    """Fit a temperature to the contacts of `chains` and fold it into the last layer."""
+    frozen, all_logits, all_labels = for_inference(network), [], []
+    for alignment, native in chains:
+        scored = torch.from_numpy(np.triu(~np.isnan(native.matrix), _NEAREST))
+        all_logits.append(distance_logits(frozen, evidence_of(alignment, frozen)).cpu()[scored])
+        all_labels.append(torch.tensor(native.matrix)[scored])
+    if not sum(map(len, all_labels)):
+        return
+    logits, labels = torch.cat(all_logits), torch.cat(all_labels)
+
+    def loss(log_scale: float) -> float:
+        odds = contact_logits(logits * math.exp(log_scale))
+        return functional.binary_cross_entropy_with_logits(odds, labels).item()
+
+    best = minimize_scalar(loss, bounds=(-0.7, 0.7), method="bounded", options={"xatol": 0.005})
+    with torch.no_grad():
+        for parameter in network.head[-1].parameters():
+            parameter.mul_(math.exp(best.x))

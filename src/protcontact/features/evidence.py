@@ -1,0 +1,129 @@
+"""What the contact network sees of an alignment, for training and prediction alike."""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from protcontact.alphabet import GAP, STATES
+from protcontact.kernels.counts import column_counts, covariance_matrix
+from protcontact.kernels.identity import mismatch_limit, sequence_weights
+from protcontact.kernels.inverse import invert_in_place
+
+RESIDUE_CHANNELS = 3 * STATES + 4
+"""The first 21 are the frequencies and the next 21 are the query."""
+
+_IDENTITY = 0.8
+_RIDGE = 4.5
+# Training holds no deeper alignments, so a larger value would tell the network nothing it knows.
+_MEFF_CEILING = 2000.0
+_STRIP_PAIRS = 4096
+_GPU_STRIP_PAIRS = 1 << 18
+_GPU_DUAL_ROWS = 4096
+
+
+@attrs.frozen(eq=False)
+class Evidence:
+    """A weighted alignment with its per-residue features.
+
+    Attributes
+    ----------
+    states : (depth, length)
+        Amino acids and gaps; unknown letters count as gaps.
+    weights : (depth,)
+    residues : (length, RESIDUE_CHANNELS)
+    """
+
+    states: NDArray[np.uint8]
+    weights: NDArray[np.float64]
+    residues: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, states: NDArray[np.uint8]) -> "Evidence":
+        """Weigh and summarise rows of states, the query first."""
+        states = np.minimum(states, GAP, order="C")
+        length = states.shape[1]
+        weights = sequence_weights(states, mismatch_limit(_IDENTITY, length))
+        meff = weights.sum()
+        frequencies = column_counts(states, weights) / meff
+        # Close homologues say more about the query's own structure than distant ones.
+        identity = np.count_nonzero(states == states[0], axis=1) / length
+        nearness = weights * identity**4
+        near_frequencies = column_counts(states, nearness) / nearness.sum()
+        entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(axis=1) / math.log(STATES)
+        column_meff = np.minimum(meff * (1 - frequencies[:, GAP]), _MEFF_CEILING)
+        residues = np.column_stack(
+            [
+                frequencies,
+                np.eye(STATES)[states[0]],
+                np.sqrt(near_frequencies),
+                entropy,
+                np.log1p(column_meff) / 4,
+                np.full(length, math.log(min(meff, _MEFF_CEILING)) / 4),
+                np.full(length, (weights * identity).sum() / meff),
+            ]
+        )
+        return cls(states, weights, residues.astype(np.float32))
+
+    def blocks(
+        self, device: torch.device, dtype: torch.dtype
+    ) -> tuple[Iterator[Tensor], Iterator[Tensor]]:
+        """Return the covariance and the direct couplings, lazily, in strips of columns.
+
+        With C the covariance of the 21 L indicator variables and r = 4.5 / sqrt(Meff), the direct
+        couplings are C (C + r I)^-1 = I - r (C + r I)^-1. Each strip has the shape
+        (columns, 21, length, 21). Blocks on the diagonal are not defined.
+        """
+        depth, length = self.states.shape
+        on_gpu = device.type == "cuda"
+        columns = max(1, (_GPU_STRIP_PAIRS if on_gpu else _STRIP_PAIRS) // length)
+        ridge = _RIDGE / math.sqrt(self.weights.sum())
+        if solves_in_row_space(depth, length) or (on_gpu and depth <= _GPU_DUAL_ROWS):
+            rows = self._centred_rows(device)
+            gram = rows @ rows.T
+            gram.diagonal().add_(ridge)
+            factor = torch.linalg.cholesky_ex(gram).L
+            whitened = torch.linalg.solve_triangular(factor, rows, upper=False)
+            return _products(rows.to(dtype), columns), _products(whitened.to(dtype), columns)
+        return (
+            (strip.to(device, dtype) for strip in self._counted(None, columns)),
+            (strip.to(device, dtype) for strip in self._counted(ridge, columns)),
+        )
+
+    def _centred_rows(self, device: torch.device) -> Tensor:
+        """Return X, with shape (depth, 21 length), for which C is the product of X' and X."""
+
+        def moved(array: NDArray[np.generic]) -> Tensor:
+            tensor = torch.from_numpy(array)
+            staged = tensor.pin_memory() if device.type == "cuda" else tensor
+            return staged.to(device, non_blocking=True)
+
+        roots = moved(np.sqrt(self.weights / self.weights.sum()).astype(np.float32))[:, None, None]
+        rows = roots * moved(-self.residues[:, :STATES])
+        places = moved(self.states).long()[..., None]
+        return rows.scatter_add_(2, places, roots.expand_as(places)).flatten(1)
+
+    def _counted(self, ridge: float | None, columns: int) -> Iterator[Tensor]:
+        length = self.states.shape[1]
+        matrix = covariance_matrix(self.states, self.weights, mirror=ridge is None)
+        if ridge is not None:
+            matrix[np.diag_indices_from(matrix)] += ridge
+            invert_in_place(matrix, mirror=True)
+        for strip in torch.from_numpy(matrix).view(length, STATES, length, STATES).split(columns):
+            # A copy, so that no strip keeps the whole matrix alive.
+            yield strip * (1.0 if ridge is None else -ridge)
+
+
+def solves_in_row_space(depth: int, length: int) -> bool:
+    """Whether a (depth, depth) system gives the direct couplings faster than a (21 L, 21 L) one."""
+    return depth <= 4 * length
+
+
+def _products(rows: Tensor, columns: int) -> Iterator[Tensor]:
+    length = rows.shape[1] // STATES
+    for strip in rows.split(columns * STATES, dim=1):
+        yield (strip.T @ rows).view(-1, STATES, length, STATES)

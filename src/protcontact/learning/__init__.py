@@ -1,0 +1,1 @@
+"""Training, devices and weight files, for any network."""

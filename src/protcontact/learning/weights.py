@@ -1,0 +1,45 @@
+"""Safetensors files that carry their kind, format version and configuration."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor
+
+from protcontact.errors import FormatError
+from protcontact.files import FilePath, replacing
+
+FORMAT_VERSION = 1
+_KEY = "protcontact"
+
+
+def save_weights(
+    path: FilePath, kind: str, tensors: Mapping[str, Tensor], configuration: Mapping[str, Any]
+) -> None:
+    """Write tensors and their JSON-serialisable configuration, whole or not at all."""
+    header = {"kind": kind, "format_version": FORMAT_VERSION, "configuration": configuration}
+    stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as temporary:
+        temporary.write_bytes(safetensors.torch.save(stored, {_KEY: json.dumps(header)}))
+
+
+def load_weights(path: FilePath, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Read the tensors and the configuration of a file of this `kind`."""
+    name = os.fspath(path)
+    try:
+        with safetensors.safe_open(name, "pt") as file:
+            header = json.loads((file.metadata() or {})[_KEY])
+            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        found, version = header["kind"], int(header["format_version"])
+        configuration = dict(header["configuration"])
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise FormatError(name, f"not a whole protcontact {kind} file ({error})") from error
+    if version > FORMAT_VERSION:
+        raise FormatError(
+            name, f"format version {version} is newer than {FORMAT_VERSION}; upgrade protcontact"
+        )
+    if found != kind:
+        raise FormatError(name, f"this is a {found}, not a {kind}")
+    return tensors, configuration

@@ -124,49 +124,53 @@ class ResidueBlock(nn.Module):
 
 
 class TriangleUpdate(nn.Module):
-    """Let each pair (i, j) learn from the pairs (i, k) and (k, j), for every k."""
+    """Let each pair (i, j) learn from the pairs (i, k) and (k, j), for every k.
+
+    It holds all the memory-bound work between two blocks' convolutions, so that a compiler can
+    fuse it.
+    """
 
     def __init__(self, channels: int, hidden: int, dropout: float) -> None:
         super().__init__()
         self.dropout = dropout
-        self.norm = Norm(channels)
-        self.sides = nn.Linear(channels, 4 * hidden, bias=False)
-        self.gate_bias = nn.Parameter(torch.zeros(2 * hidden, 1))
-        self.gate = nn.Linear(channels, hidden)
-        self.out = _zeroed(nn.Linear(hidden, channels))
+        self.norm, self.next_norm = Norm(channels), Norm(channels)
+        self.project = nn.Linear(channels, 5 * hidden, bias=False)
+        self.out = _zeroed(nn.Linear(hidden, channels, bias=False))
 
-    def forward(self, pairs: Tensor) -> Tensor:
-        """Update (batch, length, length, channels)."""
-        batch, length, _, _ = pairs.shape
-        normed = self.norm(pairs).flatten(1, 2)
+    def forward(self, pairs: Tensor, convolved: Tensor) -> tuple[Tensor, Tensor]:
+        """Add `convolved` and the update to `pairs`; return the result, raw and normalised."""
+        pairs = _add_update(pairs, convolved, self.dropout, self.training)
+        length = pairs.shape[1]
         # Multiplying from the left puts channels first, as the product over k needs them.
-        sides = torch.bmm(self.sides.weight.expand(batch, -1, -1), normed.transpose(1, 2))
-        values, gates = sides.chunk(2, dim=1)
-        gated = values * torch.sigmoid(gates + self.gate_bias.to(gates.dtype))
-        left, right = gated.view(batch, -1, length, length).chunk(2, dim=1)
-        paths = (left @ right).flatten(2).transpose(1, 2)
-        paths = functional.layer_norm(paths, paths.shape[-1:])
-        update = self.out(paths * torch.sigmoid(self.gate(normed))).view_as(pairs)
-        return _add_update(pairs, update, self.dropout, self.training)
+        projected = self.project.weight @ self.norm(pairs).flatten(0, 2).T
+        left, left_gate, right, right_gate, gate = projected.chunk(5)
+        paths = torch.bmm(
+            (left * left_gate.sigmoid()).view(-1, length, length),
+            (right * right_gate.sigmoid()).view(-1, length, length),
+        ).view_as(gate)
+        paths = paths * ((paths * paths).mean(0) + 1e-4).rsqrt() * gate.sigmoid()
+        update = self.out(paths.T).view_as(pairs)
+        pairs = _add_update(pairs, update, self.dropout, self.training)
+        return pairs, self.next_norm(pairs)
 
 
-class ConvolutionBlock(nn.Module):
-    """Two 3 x 3 convolutions, the first of them dilated."""
+class PairBlock(nn.Module):
+    """Two 3 x 3 convolutions, the first of them dilated, then a triangle update."""
 
-    def __init__(self, channels: int, dilation: int, dropout: float) -> None:
+    def __init__(self, architecture: Architecture, dilation: int) -> None:
         super().__init__()
-        self.dropout = dropout
-        self.norm = Norm(channels)
-        self.first = nn.Conv2d(
-            channels, channels, 3, padding=dilation, dilation=dilation, bias=False
-        )
-        self.second = _zeroed(nn.Conv2d(channels, channels, 3, padding=1, bias=False))
+        width = architecture.channels
+        self.first = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation, bias=False)
+        self.second = _zeroed(nn.Conv2d(width, width, 3, padding=1, bias=False))
+        self.triangle = TriangleUpdate(width, architecture.triangle_channels, architecture.dropout)
 
-    def forward(self, pairs: Tensor) -> Tensor:
-        """Update (batch, length, length, channels)."""
-        hidden = functional.silu(self.first(self.norm(pairs).permute(0, 3, 1, 2)))
-        update = self.second(hidden).permute(0, 2, 3, 1)
-        return _add_update(pairs, update, self.dropout, self.training)
+    def forward(self, pairs: Tensor, normed: Tensor) -> tuple[Tensor, Tensor]:
+        """Update (batch, length, length, channels), given and returned raw and normalised."""
+        hidden = functional.silu(self.first(normed.permute(0, 3, 1, 2)), inplace=not self.training)
+        updated: tuple[Tensor, Tensor] = self.triangle(
+            pairs, self.second(hidden).permute(0, 2, 3, 1)
+        )
+        return updated
 
 
 class ContactNetwork(nn.Module):
@@ -192,11 +196,11 @@ class ContactNetwork(nn.Module):
         nn.init.normal_(self.separation.weight, std=0.2)
         self.mix = nn.Linear(read, channels)
         self.remix = nn.Linear(channels, channels)
-        self.trunk = nn.Sequential()
-        for block in range(architecture.blocks):
-            self.trunk.append(ConvolutionBlock(channels, 2 ** (block % 3), dropout))
-            self.trunk.append(TriangleUpdate(channels, architecture.triangle_channels, dropout))
-        self.head = nn.Sequential(Norm(channels), nn.Linear(channels, FINE_BINS))
+        self.norm = Norm(channels)
+        self.trunk = nn.ModuleList(
+            PairBlock(architecture, 2 ** (block % 3)) for block in range(architecture.blocks)
+        )
+        self.head = nn.Linear(channels, FINE_BINS)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
@@ -213,17 +217,17 @@ class ContactNetwork(nn.Module):
             self.covariance(covariance, residues),
             self.couplings(couplings, residues),
         )
+        normed = self.norm(pairs)
         for block in self.trunk:
-            pairs = block(pairs)
-        logits: Tensor = self.head(pairs).float()
+            pairs, normed = block(pairs, normed)
+        logits: Tensor = self.head(normed).float()
         return (logits + logits.transpose(1, 2)) / 2
 
     def compile_for_training(self) -> None:
-        """Fuse the memory-bound layers. All blocks share two graphs, for crops of any size."""
-        for block in self.trunk:
-            fused = block.norm if isinstance(block, ConvolutionBlock) else block
-            fused.compile(dynamic=True)  # type: ignore[no-untyped-call]
-        self.head[0].compile(dynamic=True)  # type: ignore[no-untyped-call]
+        """Fuse the memory-bound layers. All blocks share one graph, for crops of any size."""
+        triangles = [module for module in self.modules() if isinstance(module, TriangleUpdate)]
+        for module in (self.norm, *triangles):
+            module.compile(dynamic=True)  # type: ignore[no-untyped-call]
 
     def embed(self, residues: Tensor, covariance: Tensor, couplings: Tensor) -> Tensor:
         """Join residue and pair features into the first pair representation."""

@@ -55,5 +55,5 @@ def calibrate(network: ContactNetwork, chains: Labelled) -> None:
 
     best = minimize_scalar(loss, bounds=(-0.7, 0.7), method="bounded", options={"xatol": 0.005})
     with torch.no_grad():
-        for parameter in network.head[-1].parameters():
+        for parameter in network.head.parameters():
             parameter.mul_(math.exp(best.x))

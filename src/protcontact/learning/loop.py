@@ -80,7 +80,8 @@ def train(
     processes draw the batches; with none, this process does.
     """
     network = task.network
-    device = next(network.parameters()).device
+    parameters = list(network.parameters())
+    device = parameters[0].device
     dtype = fastest_dtype(device)
     optimiser = Optimiser(network, task.hidden, dtype)
     state = {f"network.{name}": tensor for name, tensor in network.state_dict().items()}
@@ -121,9 +122,10 @@ def train(
             with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
                 loss = task.loss(batch)
             torch.autograd.backward(loss)
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
             optimiser.step(schedule.rate(done), schedule.weight_decay)
-            network.zero_grad()
+            for parameter in parameters:
+                parameter.grad = None
             losses[done] = loss.detach()
             done += 1
             bar.update()

@@ -24,7 +24,8 @@ class Target(NamedTuple):
     family: str = ""
 
 
-def _table(path: Path) -> list[dict[str, str]]:
+def table(path: Path) -> list[dict[str, str]]:
+    """Return the rows of a TSV file."""
     with path.open() as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
@@ -32,7 +33,7 @@ def _table(path: Path) -> list[dict[str, str]]:
 def _chains(split: str) -> Iterator[Target]:
     with np.load(CONTACTS / "train" / "structures.npz") as archive:
         offsets, atoms = archive["offsets"], archive["cb"].astype(np.float32)
-    for index, row in enumerate(_table(CONTACTS / "train" / "index.tsv")):
+    for index, row in enumerate(table(CONTACTS / "train" / "index.tsv")):
         if row["split"] == split:
             alignment = pc.Alignment.read(CONTACTS / "train" / "alignments" / f"{row['id']}.aln.xz")
             structure = pc.Structure(alignment.query, atoms[offsets[index] : offsets[index + 1]])
@@ -41,7 +42,7 @@ def _chains(split: str) -> Iterator[Target]:
 
 def _test_targets(folder: Path) -> Iterator[Target]:
     domains: dict[str, list[list[int] | None]] = {}
-    for row in _table(folder / "domains.tsv"):
+    for row in table(folder / "domains.tsv"):
         spans = [[int(end) for end in span.split("-")] for span in row["residues"].split(",")]
         residues = [number for span in spans for number in range(span[0], span[-1] + 1)]
         domains.setdefault(row["target"], []).append(residues)

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import protcontact as pc
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +13,29 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def ras():
+    """A real alignment that comes with the repository."""
+    return pc.Alignment.read(Path(__file__).resolve().parents[1] / "examples" / "ras.fasta.xz")
+
+
+@pytest.fixture(params=["3e7u", "1atzA", "1pazA"])
+def reference(request, shared):
+    """An alignment, and the original programs' outputs for it."""
+    stem = shared / "reference" / request.param
+    return pc.Alignment.read(stem.with_suffix(".aln")), dict(np.load(stem.with_suffix(".npz")))
+
+
+@pytest.fixture(scope="session")
+def related_rows():
+    """Make seeded rows of states that descend from a few ancestors."""
+
+    def make(depth, length, states=22, seed=0):
+        random = np.random.default_rng(seed)
+        rows = random.integers(20, size=(4, length))[random.integers(4, size=depth)]
+        changed = random.random((depth, length)) < random.uniform(0, 0.6, (depth, 1))
+        return np.where(changed, random.integers(states, size=rows.shape), rows).astype(np.uint8)
+
+    return make

@@ -1,7 +1,7 @@
 """A multiple sequence alignment and its statistics."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -17,9 +17,8 @@ from protcontact.formats.alignments import (
     read_alignment,
     write_alignment,
 )
+from protcontact.formats.arrays import read_only
 from protcontact.memory import require_memory
-
-_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _IDENTITY = 0.62
 
@@ -27,12 +26,6 @@ _IDENTITY = 0.62
 class _PairMaps(NamedTuple):
     mutual_information: NDArray[np.float32]
     potential: NDArray[np.float32]
-
-
-def _read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -121,8 +114,8 @@ class Alignment:
 
     @property
     def query(self) -> str:
-        """The first row."""
-        return next(self._rows.letters()).decode()
+        """The first row, with X where a PSICOV file has a gap in it."""
+        return self._rows.query.decode()
 
     @property
     def sequences(self) -> tuple[str, ...]:
@@ -137,7 +130,7 @@ class Alignment:
     @property
     def positions(self) -> NDArray[np.int64]:
         """Residue numbers, shape (length,): 1 to length unless the file says otherwise."""
-        return _read_only(self._rows.positions)
+        return read_only(self._rows.positions)
 
     @property
     def chain_lengths(self) -> tuple[int, ...]:
@@ -147,7 +140,7 @@ class Alignment:
     @property
     def codes(self) -> NDArray[np.uint8]:
         """Indices into ``ARNDCQEGHILKMFPSTWYV-XBZJOU``, shape (depth, length)."""
-        return _read_only(self._rows.codes)
+        return read_only(self._rows.codes)
 
     @property
     def states(self) -> NDArray[np.uint8]:
@@ -155,7 +148,7 @@ class Alignment:
         if "states" not in self._cache:
             codes = self.codes
             odd = codes.max() > LETTERS.index("X")
-            self._cache["states"] = _read_only(STATE_OF_CODE[codes]) if odd else codes
+            self._cache["states"] = read_only(STATE_OF_CODE[codes]) if odd else codes
         states: NDArray[np.uint8] = self._cache["states"]
         return states
 
@@ -199,7 +192,7 @@ class Alignment:
             raise InputError(f"identity must be a fraction in (0, 1], not {identity!r}")
         limit = mismatch_limit(identity, self.length)
         if limit not in self._cache:
-            self._cache[limit] = _read_only(sequence_weights(self.states, limit))
+            self._cache[limit] = read_only(sequence_weights(self.states, limit))
         weights: NDArray[np.float64] = self._cache[limit]
         return weights
 

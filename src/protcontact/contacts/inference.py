@@ -80,4 +80,4 @@ def _sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return states
     checksums = np.fromiter((zlib.crc32(row.data) for row in states), np.uint32, len(states))
     _, rows = np.unique(checksums, return_index=True)
-    return states[np.concatenate([[0], rows[rows > 0][: MOST_ROWS - 1]])]
+    return states.take(np.concatenate([[0], rows[rows > 0][: MOST_ROWS - 1]]), axis=0)

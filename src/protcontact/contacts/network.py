@@ -227,7 +227,7 @@ class ContactNetwork(nn.Module):
         """Fuse the memory-bound layers. All blocks share one graph, for crops of any size."""
         triangles = [module for module in self.modules() if isinstance(module, TriangleUpdate)]
         for module in (self.norm, *triangles):
-            module.compile(dynamic=True)  # type: ignore[no-untyped-call]
+            module.compile(dynamic=True)
 
     def embed(self, residues: Tensor, covariance: Tensor, couplings: Tensor) -> Tensor:
         """Join residue and pair features into the first pair representation."""

@@ -1,0 +1,6 @@
+"""Unsupervised coupling scores, from an `Alignment` to a `ContactMap`."""
+
+from protcontact.couplings.direct_coupling import mean_field
+from protcontact.couplings.pseudolikelihood import plm
+
+__all__ = ["mean_field", "plm"]

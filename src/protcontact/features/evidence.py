@@ -12,7 +12,6 @@ from torch import Tensor
 from protcontact.alphabet import GAP, STATES
 from protcontact.kernels.counts import column_counts, covariance_matrix
 from protcontact.kernels.identity import mismatch_limit, sequence_weights
-from protcontact.kernels.inverse import invert_in_place
 
 RESIDUE_CHANNELS = 3 * STATES + 4
 """The first 21 are the frequencies and the next 21 are the query."""
@@ -24,6 +23,7 @@ _MEFF_CEILING = 2000.0
 _STRIP_PAIRS = 4096
 _GPU_STRIP_PAIRS = 1 << 18
 _GPU_DUAL_ROWS = 4096
+_LARGE_MATRIX = 3000
 
 
 @attrs.frozen(eq=False)
@@ -109,11 +109,12 @@ class Evidence:
 
     def _counted(self, ridge: float | None, columns: int) -> Iterator[Tensor]:
         length = self.states.shape[1]
-        matrix = covariance_matrix(self.states, self.weights, mirror=ridge is None)
+        matrix = covariance_matrix(self.states, self.weights, mirror=True)
         if ridge is not None:
             matrix[np.diag_indices_from(matrix)] += ridge
-            invert_in_place(matrix, mirror=True)
-        for strip in torch.from_numpy(matrix).view(length, STATES, length, STATES).split(columns):
+            matrix = _inverse(matrix)
+        blocks = torch.from_numpy(matrix).view(length, STATES, length, STATES)
+        for strip in torch.split(blocks, columns):
             # A copy, so that no strip keeps the whole matrix alive.
             yield strip * (1.0 if ridge is None else -ridge)
 
@@ -123,7 +124,17 @@ def solves_in_row_space(depth: int, length: int) -> bool:
     return depth <= 4 * length
 
 
+def _inverse(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    # SciPy is faster and needs no copies, but its idle threads then hold up torch's for 0.1 s.
+    if len(matrix) < _LARGE_MATRIX:
+        return torch.cholesky_inverse(torch.linalg.cholesky(torch.from_numpy(matrix))).T.numpy()
+    from protcontact.kernels.inverse import invert_in_place
+
+    invert_in_place(matrix, mirror=True)
+    return matrix
+
+
 def _products(rows: Tensor, columns: int) -> Iterator[Tensor]:
     length = rows.shape[1] // STATES
-    for strip in rows.split(columns * STATES, dim=1):
+    for strip in torch.split(rows, columns * STATES, dim=1):
         yield (strip.T @ rows).view(-1, STATES, length, STATES)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from protcontact import couplings
 from protcontact.alignment import Alignment
 from protcontact.errors import InputError, UnknownChannelError
+from protcontact.formats.arrays import read_only
 
 
 def _separation(alignment: Alignment) -> NDArray[np.float32]:
@@ -72,9 +73,7 @@ class FeatureStack(Mapping[str, NDArray[np.float32]]):
         if name not in self:
             raise UnknownChannelError(f"no channel is named {name!r}; there are {', '.join(self)}")
         if name not in self._computed:
-            channel = _GENERATORS[name](self.alignment)
-            channel.flags.writeable = False
-            self._computed[name] = channel
+            self._computed[name] = read_only(_GENERATORS[name](self.alignment))
         return self._computed[name]
 
     def __contains__(self, name: object) -> bool:

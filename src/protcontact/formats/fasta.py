@@ -60,7 +60,7 @@ def render_fasta(rows: Rows) -> Iterator[bytes]:
         header = " ".join(name.splitlines())
         if row == 0 and rows.positions[-1] != len(rows.positions):
             header = f"{header} positions={format_positions(rows.positions)}".lstrip()
-        yield b">%b\n%b\n" % (header.encode(errors="replace"), letters)
+        yield b">%b\n%b\n" % (header.encode(errors="replace"), letters if row else rows.query)
 
 
 def render_a3m(rows: Rows) -> Iterator[bytes]:

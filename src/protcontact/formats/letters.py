@@ -73,9 +73,13 @@ class _Reading:
 
 
 def encode(
-    rows: RowText, *, lower_case: LowerCase | None = None, if_ambiguous: LowerCase | None = None
+    rows: RowText,
+    *,
+    lower_case: LowerCase | None = None,
+    if_ambiguous: LowerCase | None = None,
+    every_column: bool = False,
 ) -> Rows:
-    """Check and translate the rows, and keep the columns of the query's residues.
+    """Check and translate the rows, and keep the columns of the query's residues or `every_column`.
 
     Unless `lower_case` says what lower case means, the meaning under which the rows line up is
     taken, and `if_ambiguous` where they line up differently under both.
@@ -96,9 +100,10 @@ def encode(
         raise _misfit(rows, reading)
 
     codes = reading.codes
-    if not (has_residue := codes[0] != GAP).all():
+    if not every_column and not (has_residue := codes[0] != GAP).all():
         codes = codes.compress(has_residue, axis=1)
-    residues = np.frombuffer(query.translate(None, b"-."), np.uint8)
+    dropped = b"-." if not every_column else b"." * (reading.lower_case == "insertions")
+    residues = np.frombuffer(query.translate(None, dropped), np.uint8)
     positions = 1 + np.flatnonzero(_TABLES[reading.lower_case][residues] != SKIP)
     return Rows(codes, rows.names, positions.astype(np.int64), (len(positions),))
 

@@ -20,6 +20,7 @@ class Rows:
     ----------
     codes : ndarray of uint8, shape (depth, length)
         Indices into `alphabet.LETTERS`: the query first, and only the columns of its residues.
+        Only a PSICOV file can leave gaps in the query, which stand for unknown residues.
     names : sequence of str
         Each row's header, empty where the format has none.
     positions : ndarray of int64, shape (length,)
@@ -32,6 +33,11 @@ class Rows:
     names: Sequence[str]
     positions: NDArray[np.int64]
     chain_lengths: tuple[int, ...]
+
+    @property
+    def query(self) -> bytes:
+        """The first row, with X for a gap."""
+        return next(self.letters()).replace(b"-", b"X")
 
     def letters(self) -> Iterator[bytes]:
         """Yield each row as text."""

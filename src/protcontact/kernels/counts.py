@@ -25,8 +25,8 @@ _IS_AMINO_PAIR = np.pad(np.ones((GAP, GAP), dtype=np.float32), (0, 1)).ravel()
 
 def column_counts(states: NDArray[np.uint8], weights: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the weighted count of each state in each column, with shape (length, 21)."""
-    counts: NDArray[np.int64] = _count_columns(states, _as_integers(weights))
-    return counts[:, :STATES] * (float(weights.sum()) / _TOTAL)
+    counts = _count_columns(states, _as_integers(weights))[:, :STATES].astype(np.float64)
+    return counts * (float(weights.sum()) / _TOTAL)
 
 
 def pair_statistics(

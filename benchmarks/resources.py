@@ -1,0 +1,56 @@
+"""Time and peak memory of each call in a new process, from import to result, then warm."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+JOBS = ("predict", "mean_field", "plm")
+
+
+def measure(job: str, path: str) -> None:
+    start = time.perf_counter()
+    import protcontact as pc
+
+    call = (
+        pc.ContactModel.pretrained(device="cpu").predict
+        if job == "predict"
+        else getattr(pc.couplings, job)
+    )
+    call(pc.Alignment.read(path))
+    middle = time.perf_counter()
+    call(pc.Alignment.read(path))
+    warm = time.perf_counter() - middle
+    # Unlike getrusage, this does not count the memory of the parent process.
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    print(json.dumps([middle - start, warm, int(status["VmHWM"].split()[0]) * 1024 / 1e9]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--sizes", nargs="+", default=["150x1000", "400x100000", "1000x10000"])
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        measure(*arguments.measure)
+        return
+    from inputs import sized_rows
+
+    print("| job | length x depth | new process, s | warm, s | peak, GB |\n" + "| --- " * 5 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for size in arguments.sizes:
+            length, depth = map(int, size.split("x"))
+            path = Path(folder, "input.aln")
+            path.write_text("\n".join(sized_rows(length, depth)) + "\n")
+            for job in arguments.jobs:
+                command = [sys.executable, __file__, "--measure", job, path]
+                cold, warm, peak = json.loads(subprocess.check_output(command))
+                print(f"| {job} | {length:,} x {depth:,} | {cold:.1f} | {warm:.2f} | {peak:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""Frobenius norms of coupling blocks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protcontact.alphabet import GAP, STATES
+from protcontact.kernels.runtime import in_parallel, kernel
+
+Floats = NDArray[np.float32]
+
+
+def zero_sum_norms(matrix: Floats) -> Floats:
+    """Return the norms of a (20 L, 20 L) matrix's upper blocks, as a symmetric (L, L) map.
+
+    Each block is padded with zeros to 21 x 21 and moved to the zero-sum gauge first.
+    """
+    length = len(matrix) // GAP
+    norms = np.zeros((length, length), np.float32)
+    in_parallel(_zero_sum_norms, matrix, norms, work=matrix.size // 4)
+    return norms
+
+
+def centred_norms(blocks: Floats, length: int) -> Floats:
+    """Return the norms of the (pairs, 21, 21) blocks for i < j, as a symmetric (L, L) map.
+
+    Each block's mean is subtracted first, and its gap row and column are left out.
+    """
+    norms = np.zeros((length, length), np.float32)
+    _centred_norms(blocks, norms)
+    return norms
+
+
+@kernel
+def _zero_sum_norms(matrix: Floats, norms: Floats, part: int, parts: int) -> None:
+    length = len(norms)
+    column_sums = np.empty(GAP, np.float64)
+    for i in range(part, length, parts):
+        for j in range(i + 1, length):
+            squares = of_rows = of_columns = total = 0.0
+            for b in range(GAP):
+                column_sums[b] = 0
+            for a in range(GAP):
+                row_sum = 0.0
+                for b in range(GAP):
+                    value = float(matrix[np.uint64(i * GAP + a), np.uint64(j * GAP + b)])
+                    squares, row_sum = squares + value * value, row_sum + value
+                    column_sums[b] += value
+                of_rows, total = of_rows + row_sum * row_sum, total + row_sum
+            for b in range(GAP):
+                of_columns += column_sums[b] * column_sums[b]
+            squares += (total / STATES) ** 2 - (of_rows + of_columns) / STATES
+            norms[i, j] = norms[j, i] = np.sqrt(max(squares, 0.0))
+
+
+@kernel
+def _centred_norms(blocks: Floats, norms: Floats) -> None:
+    pair = 0
+    for i in range(len(norms)):
+        for j in range(i + 1, len(norms)):
+            mean, squares = blocks[pair].sum() / np.float32(STATES * STATES), np.float32(0)
+            for a in range(GAP):
+                for b in range(GAP):
+                    squares += (blocks[pair, a, b] - mean) * (blocks[pair, a, b] - mean)
+            norms[i, j] = norms[j, i] = np.sqrt(squares)
+            pair += 1

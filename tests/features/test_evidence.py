@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+import torch
+
+from protcontact.features.evidence import RESIDUE_CHANNELS, Evidence
+
+
+@pytest.mark.parametrize(("depth", "length"), [(1, 5), (30, 70), (200, 9), (700, 145)])
+def test_every_route_gives_the_defined_blocks(related_rows, depth, length):
+    evidence = Evidence.of(related_rows(depth, length))
+    indicators = np.eye(21)[evidence.states].reshape(depth, -1)
+    centred = indicators - np.average(indicators, axis=0, weights=evidence.weights)
+    covariance = centred.T @ (centred * evidence.weights[:, None]) / evidence.weights.sum()
+    ridge = 4.5 / np.sqrt(evidence.weights.sum()) * np.eye(21 * length)
+    off_diagonal = np.kron(1 - np.eye(length), np.ones((21, 21)))
+
+    found = evidence.blocks(torch.device("cpu"), torch.float32)
+
+    assert evidence.residues.shape == (length, RESIDUE_CHANNELS)
+    expected = covariance, np.linalg.solve(covariance + ridge, covariance)
+    for strips, matrix in zip(found, expected, strict=True):
+        difference = torch.cat(list(strips)).reshape(matrix.shape).numpy() - matrix
+        assert np.abs(difference * off_diagonal).max() < 1e-5

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from protcontact.errors import ProtContactError
+from protcontact.kernels.correction import subtract_average_product
+from protcontact.kernels.elementary import exp, log
+from protcontact.kernels.inverse import invert_in_place
+from protcontact.kernels.norms import centred_norms, zero_sum_norms
+
+RANDOM = np.random.default_rng(0)
+
+
+def test_inverse_reads_only_the_upper_triangle():
+    matrix = np.cov(RANDOM.normal(size=(150, 600)))
+    inverse = np.where(np.tri(150, k=-1), np.nan, matrix).astype(np.float32)
+    invert_in_place(inverse, mirror=True)
+    assert np.allclose(inverse, np.linalg.inv(matrix), atol=1e-4)
+
+
+def test_a_singular_matrix_is_an_error():
+    with pytest.raises(ProtContactError, match="singular"):
+        invert_in_place(np.zeros((3, 3), np.float32), mirror=False)
+
+
+def test_zero_sum_norms():
+    matrix = RANDOM.normal(size=(60, 60)).astype(np.float32)
+    centring = np.eye(21) - 1 / 21
+    expected = np.linalg.norm(centring @ np.pad(matrix[20:40, 40:], (0, 1)) @ centring)
+    norms = zero_sum_norms(matrix)
+    assert norms[1, 2] == norms[2, 1] == pytest.approx(expected)
+
+
+def test_centred_norms():
+    blocks = RANDOM.normal(1, size=(3, 21, 21)).astype(np.float32)
+    expected = [np.linalg.norm((block - block.mean())[:20, :20]) for block in blocks]
+    assert np.allclose(centred_norms(blocks, 3)[np.triu_indices(3, 1)], expected)
+
+
+def test_correction_removes_a_constant_background():
+    background = (1 - np.eye(5)).astype(np.float32)
+    assert np.allclose(subtract_average_product(background), 0)
+    assert not subtract_average_product(np.zeros((1, 1), np.float32)).any()
+
+
+def test_elementary_functions():
+    for x in np.geomspace(1e-25, 1e25, 301, dtype=np.float32):
+        assert log(x) == pytest.approx(np.log(float(x)), rel=3e-7, abs=3e-7)
+    for x in np.linspace(-60, 60, 301, dtype=np.float32):
+        assert exp(x) == pytest.approx(np.exp(float(x)), rel=1e-5)

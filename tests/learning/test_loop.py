@@ -1,0 +1,54 @@
+import itertools
+
+import pytest
+import torch
+
+from protcontact.errors import ProtContactError
+from protcontact.learning.loop import Task, train
+from protcontact.learning.schedule import Schedule
+
+SCHEDULE = Schedule(steps=100, learning_rate=0.05)
+
+
+def regression(interrupt_at=None, scale=1.0):
+    network = torch.nn.Sequential(torch.nn.Dropout(0.01), torch.nn.Linear(4, 4))
+    for parameter in network.parameters():
+        torch.nn.init.zeros_(parameter)
+    calls = itertools.count()
+
+    def loss(points):
+        if next(calls) == interrupt_at:
+            raise KeyboardInterrupt
+        return scale * (network(points) - points.flip(1) - 1).square().mean()
+
+    return Task(
+        network=network,
+        hidden=[network[1].weight],
+        draw=lambda random: torch.tensor(random.normal(size=(32, 4))).float(),
+        loss=loss,
+        validate=dict,
+        identity={},
+    )
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
+    whole, resumed = regression(), regression(interrupt_at=71)
+    history = train(whole, SCHEDULE, progress=False)
+    with pytest.raises(KeyboardInterrupt):
+        train(regression(interrupt_at=35), SCHEDULE, checkpoint=tmp_path / "run", progress=False)
+    assert train(resumed, SCHEDULE, checkpoint=tmp_path / "run", progress=False) == history
+    assert torch.equal(resumed.network[1].weight, whole.network[1].weight)
+    assert history[-1]["loss"] < 0.1 * history[0]["loss"]
+
+
+def test_progress_goes_to_stderr_only_if_wanted(capsys):
+    train(regression(), SCHEDULE, progress=False)
+    assert capsys.readouterr() == ("", "")
+    train(regression(), SCHEDULE)
+    printed = capsys.readouterr()
+    assert "100/100" in printed.err and not printed.out
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(ProtContactError, match="diverged"):
+        train(regression(scale=float("nan")), SCHEDULE, progress=False)

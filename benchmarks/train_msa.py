@@ -11,7 +11,7 @@ import protcontact as pc
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the safetensors file to write")
-    parser.add_argument("--steps", type=int, default=15_000)
+    parser.add_argument("--steps", type=int, default=17_200)
     parser.add_argument("--batch-pairs", type=int, default=450_000, help="about 40,000 on a CPU")
     parser.add_argument("--workers", type=int, default=10)
     arguments = parser.parse_args()

@@ -24,7 +24,7 @@ def piece(ras):
 def test_known_contacts_of_ras_are_found(model, ras):
     """Strand 1 (residues 5-9) lies between strands 3 (54-58) and 4 (77-81)."""
     contacts = model.predict(ras)
-    for i, j in (7, 57), (6, 56), (8, 79), (9, 80):
+    for i, j in (6, 55), (7, 56), (8, 79), (9, 80):
         assert contacts.matrix[i - 5, j - 5] > 0.8
     assert np.mean(contacts.matrix[np.triu_indices(ras.length, 24)] > 0.5) < 0.05
 

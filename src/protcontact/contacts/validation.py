@@ -1,15 +1,16 @@
 """Held-out chains: the precision on them, and calibration by them."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
+from numpy.typing import NDArray
+from scipy.optimize import minimize
 from torch.nn import functional
 
 from protcontact.alignment import Alignment
 from protcontact.contact_map import ContactMap
+from protcontact.contacts.bins import CONTACT_BINS
 from protcontact.contacts.inference import (
     as_contact_map,
     contact_logits,
@@ -39,7 +40,7 @@ def long_range_precision(network: ContactNetwork, chains: Labelled) -> dict[str,
 
 
 def calibrate(network: ContactNetwork, chains: Labelled) -> None:
-    """Fit a temperature to the contacts of `chains` and fold it into the last layer."""
+    """Fit a temperature and a shift of the contact bins, and fold both into the last layer."""
     frozen, all_logits, all_labels = for_inference(network), [], []
     for alignment, native in chains:
         scored = torch.from_numpy(np.triu(~np.isnan(native.matrix), _NEAREST))
@@ -49,11 +50,15 @@ def calibrate(network: ContactNetwork, chains: Labelled) -> None:
         return
     logits, labels = torch.cat(all_logits), torch.cat(all_labels)
 
-    def loss(log_scale: float) -> float:
-        odds = contact_logits(logits * math.exp(log_scale))
+    def loss(point: NDArray[np.float64]) -> float:
+        odds = contact_logits(logits * point[0]) + point[1]
         return functional.binary_cross_entropy_with_logits(odds, labels).item()
 
-    best = minimize_scalar(loss, bounds=(-0.7, 0.7), method="bounded", options={"xatol": 0.005})
+    # The bounds keep a handful of easy chains from making the model sure of everything.
+    search = {"xatol": 0.005, "initial_simplex": [[1, 0], [0.9, 0], [1, -0.2]]}
+    scale, shift = minimize(
+        loss, [1, 0], method="Nelder-Mead", bounds=[(0.5, 2), (-1, 1)], options=search
+    ).x
     with torch.no_grad():
-        for parameter in network.head.parameters():
-            parameter.mul_(math.exp(best.x))
+        network.head.weight.mul_(scale)
+        network.head.bias.mul_(scale)[:CONTACT_BINS].add_(shift)

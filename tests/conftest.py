@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -39,3 +41,20 @@ def related_rows():
         return np.where(changed, random.integers(states, size=rows.shape), rows).astype(np.uint8)
 
     return make
+
+
+@pytest.fixture
+def hhmake(tmp_path):
+    """Returns the profile that HH-suite's hhmake makes of an alignment or of a profile."""
+    from protcontact import Profile
+
+    if not shutil.which("hhmake"):
+        pytest.skip("needs hhmake, from HH-suite")
+
+    def run(target):
+        source = tmp_path / ("in.hhm" if isinstance(target, Profile) else "in.a3m")
+        target.write(source)
+        subprocess.run(["hhmake", "-v", "0", "-i", source, "-o", tmp_path / "out.hhm"], check=True)
+        return Profile.read(tmp_path / "out.hhm")
+
+    return run

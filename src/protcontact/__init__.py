@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from protcontact.contacts.settings import Architecture, Training
     from protcontact.features.stack import FeatureStack
     from protcontact.metrics import precision
+    from protcontact.profile import Profile
     from protcontact.structure import Structure
 
 __version__ = "0.1.0"
@@ -38,6 +39,7 @@ __all__ = [
     "InputError",
     "MemoryLimitError",
     "NotFittedError",
+    "Profile",
     "ProtContactError",
     "ShallowAlignmentWarning",
     "Structure",
@@ -53,6 +55,7 @@ _HOMES = {
     "ContactMap": "contact_map",
     "ContactModel": "contacts.model",
     "FeatureStack": "features.stack",
+    "Profile": "profile",
     "Structure": "structure",
     "Training": "contacts.settings",
     "precision": "metrics",

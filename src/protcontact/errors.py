@@ -68,5 +68,13 @@ class NotFittedError(ProtContactError, RuntimeError):
     """A model was used before it had been trained."""
 
 
+class LanguageModelError(ProtContactError, RuntimeError):
+    """ESM-2 cannot be loaded. The message says what to install or fetch."""
+
+
 class ShallowAlignmentWarning(UserWarning):
     """The alignment has too few different sequences for a reliable prediction."""
+
+
+class OddLetterWarning(UserWarning):
+    """A character that is no residue was read as X, so that a batch could go on."""

@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--lengths", nargs="+", type=int, default=[50, 150, 300])
     parser.add_argument("--depths", nargs="+", type=int, default=[1000, 10_000])
     parser.add_argument(
-        "--patience", type=float, default=120, help="seconds until a peer is stopped"
+        "--patience", type=float, default=90, help="seconds until a peer is stopped"
     )
     arguments = parser.parse_args()
     jobs = {name: jobs[name] for name in jobs if name in arguments.jobs}

@@ -93,6 +93,13 @@ def test_float32_agrees_with_the_fastest_format(model, piece):
     assert np.abs(exact.matrix - model.predict(piece).matrix).max() < 0.06
 
 
+def test_strips_give_the_result_of_the_whole_map(model):
+    block, inputs = model._network.trunk[3].triangle, torch.randn(2, 1, 150, 150, 96)
+    whole = block(*inputs.clone())
+    with torch.no_grad():
+        assert torch.allclose(torch.stack(block(*inputs)), torch.stack(whole), atol=1e-3)
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_cuda_agrees_with_the_processor(model, ras):
     on_gpu = pc.ContactModel.pretrained(device="cuda").predict(ras)

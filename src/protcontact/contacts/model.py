@@ -4,16 +4,12 @@ import copy
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import attrs
-import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from protcontact.alignment import Alignment
 from protcontact.contact_map import ContactMap
-from protcontact.contacts.batches import SHORTEST_CHAIN, Chain
 from protcontact.contacts.inference import (
     as_contact_map,
     distance_logits,
@@ -22,15 +18,12 @@ from protcontact.contacts.inference import (
 )
 from protcontact.contacts.network import ContactNetwork
 from protcontact.contacts.settings import Architecture, Training
+from protcontact.contacts.targets import Target, paired, single_chain, training_chains
 from protcontact.errors import FormatError, InputError, NotFittedError, ShallowAlignmentWarning
-from protcontact.features.stack import FeatureStack
 from protcontact.files import FilePath
 from protcontact.learning.devices import Device, choose_device
 from protcontact.learning.weights import load_weights, save_weights
 from protcontact.structure import Structure
-
-Target = Alignment | FeatureStack | str
-_Item = TypeVar("_Item")
 
 _KIND = "contact model"
 _BUNDLED = Path(__file__).parent / "weights"
@@ -55,6 +48,7 @@ class ContactModel:
 
     Examples
     --------
+    >>> from protcontact import Alignment
     >>> alignment = Alignment.from_sequences(["MKVLA", "SRILG", "TEFID", "AQYCN", "GHWMP"])
     >>> ContactModel.pretrained().predict(alignment)
     ContactMap(length=5, sequence='MKVLA', with distances)
@@ -152,11 +146,12 @@ class ContactModel:
 
         Examples
         --------
+        >>> from protcontact import Alignment
         >>> alignment = Alignment.from_sequences(["MKVLA", "SRILG", "TEFID", "AQYCN", "GHWMP"])
         >>> ContactModel.pretrained().predict(alignment).distances.shape
         (5, 5, 10)
         """
-        network, alignment = _fitted(self._frozen), _single_chain(target)
+        network, alignment = _fitted(self._frozen), single_chain(target)
         evidence = evidence_of(alignment, network)
         if (meff := evidence.weights.sum()) < _SHALLOW_MEFF:
             warnings.warn(
@@ -174,6 +169,7 @@ class ContactModel:
 
         Examples
         --------
+        >>> from protcontact import Alignment
         >>> alignment = Alignment.from_sequences(["MKVLA", "SRILG", "TEFID", "AQYCN", "GHWMP"])
         >>> maps = ContactModel.pretrained().predict_many([alignment] * 2, progress=False)
         >>> [contacts.length for contacts in maps]
@@ -222,7 +218,8 @@ class ContactModel:
 
         Examples
         --------
-        >>> helix = [[2 * np.cos(1.7 * k), 2 * np.sin(1.7 * k), 1.5 * k] for k in range(8)]
+        >>> from math import cos, sin
+        >>> helix = [[2 * cos(1.7 * k), 2 * sin(1.7 * k), 1.5 * k] for k in range(8)]
         >>> model = ContactModel(Architecture(channels=8, blocks=1))
         >>> _ = model.fit(
         ...     ["AELLKKAE"], [Structure("AELLKKAE", helix)],
@@ -236,10 +233,10 @@ class ContactModel:
         from protcontact.learning.loop import train
 
         training = training or Training()
-        chains = _training_chains(targets, structures, families)
+        chains = training_chains(targets, structures, families)
         held_out = [
             (alignment, Structure(alignment.query, coordinates).contacts())
-            for alignment, coordinates in (_paired(*validation) if validation else [])
+            for alignment, coordinates in (paired(*validation) if validation else [])
         ]
         network = copy.deepcopy(self._network) or _new_network(self.architecture, training.seed)
         network.to(self.device)
@@ -269,60 +266,3 @@ def _fitted(network: ContactNetwork | None) -> ContactNetwork:
     if network is None:
         raise NotFittedError("this model has no weights; fit it, or use ContactModel.pretrained()")
     return network
-
-
-def _single_chain(target: Target) -> Alignment:
-    if isinstance(target, FeatureStack):
-        target = target.alignment
-    elif isinstance(target, str):
-        target = Alignment.from_sequences([target])
-    elif not isinstance(target, Alignment):
-        raise InputError(
-            f"expected an Alignment, a FeatureStack or a sequence, not {type(target).__name__}; "
-            "use Alignment.read for files"
-        )
-    if len(target.chain_lengths) > 1:
-        raise InputError(
-            f"this model was trained on single chains, and the alignment has "
-            f"{len(target.chain_lengths)}; select one with alignment.chain(0), "
-            "or use couplings.plm for pairs between chains"
-        )
-    return target
-
-
-def _one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
-    if len(listed := list(items)) != count:
-        raise InputError(f"there are {count} targets but {len(listed)} {name}")
-    return listed
-
-
-def _paired(
-    targets: Iterable[Target], structures: Iterable[Structure]
-) -> list[tuple[Alignment, np.typing.NDArray[np.float32]]]:
-    """Return each alignment with the coordinates along its query."""
-    if isinstance(targets, Target) or isinstance(structures, Structure):
-        raise InputError("give a list of targets and a list of structures")
-    listed, pairs = list(targets), []
-    for index, structure in enumerate(_one_each(structures, len(listed), "structures")):
-        try:
-            if not isinstance(structure, Structure):
-                raise InputError(f"expected a Structure, not {type(structure).__name__}")
-            alignment = _single_chain(listed[index])
-            if alignment.length < SHORTEST_CHAIN:
-                raise InputError(f"training needs at least {SHORTEST_CHAIN} residues")
-            pairs.append((alignment, structure.coordinates_along(alignment.query)))
-        except InputError as error:
-            raise InputError(f"target {index}: {error}") from error
-    return pairs
-
-
-def _training_chains(
-    targets: Iterable[Target], structures: Iterable[Structure], families: Iterable[Hashable] | None
-) -> list[Chain]:
-    if not (pairs := _paired(targets, structures)):
-        raise InputError("there is nothing to train on")
-    labels = range(len(pairs)) if families is None else _one_each(families, len(pairs), "families")
-    return [
-        Chain(alignment.states, coordinates, family)
-        for (alignment, coordinates), family in zip(pairs, labels, strict=True)
-    ]

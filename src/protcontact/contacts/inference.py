@@ -41,7 +41,9 @@ def evidence_of(alignment: Alignment, network: ContactNetwork) -> Evidence:
     require_memory(needed, job)
     if network.device.type == "cuda":
         free = torch.cuda.mem_get_info(network.device)[0]
-        free += torch.cuda.memory_reserved(network.device) - torch.cuda.memory_allocated()
+        free += torch.cuda.memory_reserved(network.device) - torch.cuda.memory_allocated(
+            network.device
+        )
         if needed > free:
             raise MemoryLimitError(f"{job} on the GPU", needed, free)
     return Evidence.of(_sample_rows(alignment.states))

@@ -1,5 +1,7 @@
 """Residual blocks over residues and over pairs of residues."""
 
+from typing import TypeVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,9 +9,10 @@ from torch.nn import functional
 from protcontact.contacts.settings import Architecture
 
 _STRIP_PAIRS = 16_384
+_Layer = TypeVar("_Layer", bound=nn.Module)
 
 
-def _zeroed(layer: nn.Linear | nn.Conv2d) -> nn.Module:
+def _zeroed(layer: _Layer) -> _Layer:
     """Start a residual branch at zero, so that depth costs nothing early in training."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)

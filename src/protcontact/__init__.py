@@ -9,21 +9,27 @@ from typing import TYPE_CHECKING
 from protcontact.errors import (
     FormatError,
     InputError,
+    LanguageModelError,
     MemoryLimitError,
     NotFittedError,
+    OddLetterWarning,
     ProtContactError,
     ShallowAlignmentWarning,
     UnknownChannelError,
 )
 
 if TYPE_CHECKING:
-    from protcontact import couplings
+    from protcontact import couplings, metrics
     from protcontact.alignment import Alignment
     from protcontact.contact_map import ContactMap
     from protcontact.contacts.model import ContactModel
     from protcontact.contacts.settings import Architecture, Training
     from protcontact.features.stack import FeatureStack
+    from protcontact.formats.proteins import read_proteins
     from protcontact.metrics import precision
+    from protcontact.morf.predictor import MoRFPredictor
+    from protcontact.morf.regions import Region
+    from protcontact.morf.settings import MoRFArchitecture, MoRFTraining
     from protcontact.profile import Profile
     from protcontact.structure import Structure
 
@@ -37,16 +43,24 @@ __all__ = [
     "FeatureStack",
     "FormatError",
     "InputError",
+    "LanguageModelError",
     "MemoryLimitError",
+    "MoRFArchitecture",
+    "MoRFPredictor",
+    "MoRFTraining",
     "NotFittedError",
+    "OddLetterWarning",
     "Profile",
     "ProtContactError",
+    "Region",
     "ShallowAlignmentWarning",
     "Structure",
     "Training",
     "UnknownChannelError",
     "couplings",
+    "metrics",
     "precision",
+    "read_proteins",
 ]
 
 _HOMES = {
@@ -55,18 +69,23 @@ _HOMES = {
     "ContactMap": "contact_map",
     "ContactModel": "contacts.model",
     "FeatureStack": "features.stack",
+    "MoRFArchitecture": "morf.settings",
+    "MoRFPredictor": "morf.predictor",
+    "MoRFTraining": "morf.settings",
     "Profile": "profile",
+    "Region": "morf.regions",
     "Structure": "structure",
     "Training": "contacts.settings",
     "precision": "metrics",
+    "read_proteins": "formats.proteins",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "couplings":
-            return import_module("protcontact.couplings")
+        if name in ("couplings", "metrics"):
+            return import_module(f"protcontact.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'protcontact' has no attribute {name!r}")
         return getattr(import_module(f"protcontact.{_HOMES[name]}"), name)

@@ -9,14 +9,14 @@ from protcontact.kernels.runtime import kernel
 
 _WANTED = 100
 _BLOCK = 51
-_PERCENT_IDENTITIES = range(20, 91)
+_PERCENT_IDENTITIES = range(20, 91, 2)
 
 
 def extents(states: NDArray[np.uint8]) -> NDArray[np.int64]:
     """Return each row's first residue and one past its last, shape (depth, 2); 0, 0 for none."""
     present = states < GAP
     bounds = [present.argmax(axis=1), states.shape[1] - present[:, ::-1].argmax(axis=1)]
-    return np.stack(bounds, axis=1).astype(np.int64) * present.any(axis=1)[:, None]
+    return np.stack(bounds, axis=1).astype(np.int64) * present.any(axis=1, keepdims=True)
 
 
 def diverse_rows(states: NDArray[np.uint8]) -> NDArray[np.intp]:

@@ -1,0 +1,1 @@
+"""Prediction of molecular recognition features (MoRFs): disordered stretches that bind."""

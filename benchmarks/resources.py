@@ -32,7 +32,7 @@ def measure(job: str, path: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
-    parser.add_argument("--sizes", nargs="+", default=["150x1000", "400x100000", "1000x10000"])
+    parser.add_argument("--sizes", nargs="+", default=["150x1000", "1000x10000"])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:

@@ -21,7 +21,7 @@ _SMOOTHING = 3.0
 class Committee(nn.Module):
     """Networks with one hidden layer, run together as one matrix product.
 
-    A member has two outputs: the logit, and what the auxiliary proteins' labels add to it.
+    A member has two outputs: the logit, and how the auxiliary proteins' labels differ from others.
     """
 
     centre: Tensor

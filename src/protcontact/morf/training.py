@@ -28,6 +28,8 @@ _MOST_PSEUDOCOUNTS = 0.8
 # Of inputs and of hidden units, for the profile committee and for the language one.
 _DROPOUT = ((0.3, 0.1), (0.5, 0.2))
 _CALIBRATION_PRIOR = 20.0
+# Predictions lie between the two conventions of labelling, which costs the main one little.
+_TOWARDS_AUXILIARY = 0.25
 
 
 @attrs.frozen(eq=False)
@@ -139,6 +141,7 @@ def _task(
         )
         for label in (0, 1)
     ]
+    lean = _TOWARDS_AUXILIARY * bool(examples.auxiliary.any())
     truth = torch.arange(2.0, device=device).repeat_interleave(count).expand(members, -1)
 
     def draw(generator: np.random.Generator) -> list[Tensor]:
@@ -157,7 +160,7 @@ def _task(
     def loss(batch: list[Tensor]) -> Tensor:
         inputs, auxiliary, *masks = (part.to(device).float() for part in batch)
         outputs = committee(inputs, *masks).float()
-        logits = outputs[..., 0] + auxiliary * outputs[..., 1]
+        logits = outputs[..., 0] + (auxiliary - lean) * outputs[..., 1]
         size = (committee.first.square().sum() + committee.second.square().sum()) / members
         return functional.binary_cross_entropy_with_logits(logits, truth) + penalty * size
 

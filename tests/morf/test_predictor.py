@@ -123,6 +123,12 @@ def test_errors_name_the_cause(pretrained, call, message):
         call(pretrained)
 
 
+def test_a_protein_too_long_for_the_memory_is_refused(pretrained, monkeypatch):
+    monkeypatch.setattr("protcontact.memory.available_memory", lambda: 10**8)
+    with pytest.raises(pc.MemoryLimitError, match="scoring 50,000 residues"):
+        pretrained.predict("A" * 50_000)
+
+
 def test_nothing_is_predicted_before_fitting():
     with pytest.raises(pc.NotFittedError):
         pc.MoRFPredictor.sharma2016().predict("MKV")

@@ -1,5 +1,6 @@
 """Private, checked copies of the arrays that callers pass in."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from protcontact.errors import InputError
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+_Item = TypeVar("_Item")
 
 
 def as_floats(values: ArrayLike, name: str) -> NDArray[np.float32]:
@@ -22,6 +24,13 @@ def as_floats(values: ArrayLike, name: str) -> NDArray[np.float32]:
 def as_integers(values: ArrayLike, name: str) -> NDArray[np.int64]:
     """Return an int64 copy of whole numbers."""
     return _as_array(values, name, "iu", "whole numbers").astype(np.int64)
+
+
+def one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
+    """Return a list with one item for each of `count` targets."""
+    if len(listed := list(items)) != count:
+        raise InputError(f"there are {count} targets but {len(listed)} {name}")
+    return listed
 
 
 def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:

@@ -3,16 +3,26 @@
 import json
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from torch import Tensor
 
-from protcontact.errors import FormatError
+from protcontact.errors import FormatError, InputError
 from protcontact.files import FilePath, replacing
 
 FORMAT_VERSION = 1
 _KEY = "protcontact"
+
+
+def bundled_weights(folder: Path, name: str) -> Path:
+    """Return the file of the pretrained model of this name."""
+    bundled = {path.stem: path for path in folder.glob("*.safetensors")}
+    if name not in bundled:
+        known = ", ".join(map(repr, sorted(bundled)))
+        raise InputError(f"no pretrained model is named {name!r}; choose from {known}")
+    return bundled[name]
 
 
 def save_weights(

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -16,12 +16,13 @@ from protcontact.alignment import Alignment
 from protcontact.errors import FormatError, InputError, LanguageModelError, NotFittedError
 from protcontact.features.esm import LanguageModel
 from protcontact.files import FilePath
-from protcontact.formats.arrays import as_floats
+from protcontact.formats.arrays import as_floats, one_each
 from protcontact.formats.labels import Labels, checked_labels, require_both_classes
 from protcontact.formats.residue_scores import ScoredProtein, write_scores
 from protcontact.formats.streams import Destination
 from protcontact.learning.devices import Device, choose_device
-from protcontact.learning.weights import load_weights, save_weights
+from protcontact.learning.weights import bundled_weights, load_weights, save_weights
+from protcontact.memory import require_memory
 from protcontact.morf.channels import is_bare, profile_channels
 from protcontact.morf.network import MoRFNetwork
 from protcontact.morf.regions import SHORTEST_MORF, Region, find_regions
@@ -32,8 +33,6 @@ from protcontact.profile import Profile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_Item = TypeVar("_Item")
 
 _KIND = "MoRF predictor"
 _BUNDLED = Path(__file__).parent / "weights"
@@ -108,11 +107,9 @@ class MoRFPredictor:
         >>> MoRFPredictor.pretrained(device="cpu").device.type
         'cpu'
         """
-        bundled = {path.stem: path for path in _BUNDLED.glob("*.safetensors")}
-        if name not in bundled:
-            known = ", ".join(map(repr, sorted(bundled)))
-            raise InputError(f"no pretrained model is named {name!r}; choose from {known}")
-        return cls.load(bundled[name], device=device, language_model=language_model)
+        return cls.load(
+            bundled_weights(_BUNDLED, name), device=device, language_model=language_model
+        )
 
     @classmethod
     def sharma2016(cls, seed: int = 0, *, device: Device = None) -> "MoRFPredictor":
@@ -200,6 +197,8 @@ class MoRFPredictor:
         scorer, profile = self._fitted(), as_profile(target)
         if isinstance(scorer, Machines):
             return scorer.score(profile)
+        bytes_each = 3000 + 12 * self._language_size()[0]
+        require_memory(bytes_each * profile.length, f"scoring {profile.length:,} residues")
         states = self._states(profile.sequence)
         channels = scorer.channels(torch.from_numpy(profile_channels(profile)), states)
         return scorer.probabilities(scorer.evidence(channels), is_bare(profile))
@@ -369,8 +368,8 @@ class MoRFPredictor:
         if self._svm_seed is None:
             families = [each.sequence for each in profiles] if families is None else families
             auxiliary = [False] * len(profiles) if auxiliary is None else auxiliary
-            groups = _one_each(families, len(profiles), "families")
-            marks = np.array(_one_each(auxiliary, len(profiles), "auxiliary marks"), np.bool_)
+            groups = one_each(families, len(profiles), "families")
+            marks = np.array(one_each(auxiliary, len(profiles), "auxiliary marks"), np.bool_)
             self._fit_network(
                 profiles, checked, groups, marks, training or MoRFTraining(), progress
             )
@@ -453,9 +452,3 @@ class MoRFPredictor:
             return None
         layers = self._language.embed(sequence, self.architecture.layers)
         return layers.sum(1, dtype=torch.float32).half().cpu()
-
-
-def _one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
-    if len(listed := list(items)) != count:
-        raise InputError(f"there are {count} targets but {len(listed)} {name}")
-    return listed

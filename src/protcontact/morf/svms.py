@@ -120,19 +120,20 @@ class Machines:
     @classmethod
     def from_classifiers(cls, classifiers: Sequence[Any], device: torch.device) -> "Machines":
         """Take the numbers out of what `fit_classifiers` returns."""
-        arrays = {}
+        tensors = {}
         for index, classifier in enumerate(classifiers):
             (calibrated,) = classifier.calibrated_classifiers_
             machine, (platt,) = calibrated.estimator, calibrated.calibrators
-            arrays[f"{index}.vectors"] = machine.support_vectors_
-            arrays[f"{index}.weights"] = -platt.a_ * machine.dual_coef_[0]
-            arrays[f"{index}.bias"] = -platt.a_ * machine.intercept_[0] - platt.b_
-        return cls(
-            {
-                name: torch.tensor(array, dtype=torch.float32, device=device)
-                for name, array in arrays.items()
+            parts = {
+                "vectors": machine.support_vectors_,
+                "weights": -platt.a_ * machine.dual_coef_[0],
+                "bias": -platt.a_ * machine.intercept_[0] - platt.b_,
             }
-        )
+            # A wide kernel's values all lie near 1, and its large weights cancel.
+            dtype = torch.float64 if RECIPES[index].gamma < 1 else torch.float32
+            for name, array in parts.items():
+                tensors[f"{index}.{name}"] = torch.tensor(array, dtype=dtype, device=device)
+        return cls(tensors)
 
     def score(self, profile: Profile) -> NDArray[np.float32]:
         """Return the mean of the nine probabilities, shape (length,)."""
@@ -150,19 +151,18 @@ class Machines:
     def _logits(self, index: int, block: NDArray[np.float32]) -> Tensor:
         _, kernel, gamma, _ = RECIPES[index]
         vectors, weights, bias = self._machine(index)
-        features = torch.tensor(block, device=vectors.device)
+        features = torch.tensor(block).to(vectors)
         own = -gamma * features.square().sum(1, keepdim=True)
         logits = bias.repeat(len(features))
         for some, their_weights in zip(
             torch.split(vectors, _VECTOR_BLOCK), torch.split(weights, _VECTOR_BLOCK), strict=True
         ):
-            # A machine's weights sum to zero, so 1 may be taken from every kernel value. That
-            # keeps the digits that matter in the kernels whose values lie near 1.
             if kernel == "rbf":
-                norms = own - gamma * some.square().sum(1)
+                norms = own - gamma * torch.linalg.vector_norm(some, dim=1).square_()
                 values = norms.addmm_(features, some.T, alpha=2 * gamma)
-                values = values.expm1_() if gamma < 1 else values.clamp_(_LEAST_EXPONENT).exp_()
+                values.clamp_(_LEAST_EXPONENT).exp_()
             else:
+                # This is tanh - 1, which keeps more digits; the weights sum to zero.
                 values = (-2 * gamma * features).mm(some.T).sigmoid_().mul_(-2)
             logits.addmv_(values, their_weights)
         return logits

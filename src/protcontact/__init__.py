@@ -1,4 +1,4 @@
-"""Fast, typed prediction of residue contacts in proteins.
+"""Fast, typed prediction of residue contacts and MoRFs in proteins.
 
 Public names are imported on first use, so that ``import protcontact`` loads no heavy library.
 """

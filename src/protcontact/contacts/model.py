@@ -22,7 +22,7 @@ from protcontact.contacts.targets import Target, paired, single_chain, training_
 from protcontact.errors import FormatError, InputError, NotFittedError, ShallowAlignmentWarning
 from protcontact.files import FilePath
 from protcontact.learning.devices import Device, choose_device
-from protcontact.learning.weights import load_weights, save_weights
+from protcontact.learning.weights import bundled_weights, load_weights, save_weights
 from protcontact.structure import Structure
 
 _KIND = "contact model"
@@ -82,11 +82,7 @@ class ContactModel:
         >>> ContactModel.pretrained(device="cpu").device.type
         'cpu'
         """
-        bundled = {path.stem: path for path in _BUNDLED.glob("*.safetensors")}
-        if name not in bundled:
-            known = ", ".join(map(repr, sorted(bundled)))
-            raise InputError(f"no pretrained model is named {name!r}; choose from {known}")
-        return cls.load(bundled[name], device=device)
+        return cls.load(bundled_weights(_BUNDLED, name), device=device)
 
     @classmethod
     def load(cls, path: FilePath, *, device: Device = None) -> "ContactModel":

@@ -1,7 +1,6 @@
 """Checking what users give a contact model to predict from or train on."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +9,10 @@ from protcontact.alignment import Alignment
 from protcontact.contacts.batches import SHORTEST_CHAIN, Chain
 from protcontact.errors import InputError
 from protcontact.features.stack import FeatureStack
+from protcontact.formats.arrays import one_each
 from protcontact.structure import Structure
 
 Target = Alignment | FeatureStack | str
-_Item = TypeVar("_Item")
 
 
 def single_chain(target: Target) -> Alignment:
@@ -36,12 +35,6 @@ def single_chain(target: Target) -> Alignment:
     return target
 
 
-def _one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
-    if len(listed := list(items)) != count:
-        raise InputError(f"there are {count} targets but {len(listed)} {name}")
-    return listed
-
-
 def paired(
     targets: Iterable[Target], structures: Iterable[Structure]
 ) -> list[tuple[Alignment, NDArray[np.float32]]]:
@@ -49,7 +42,7 @@ def paired(
     if isinstance(targets, Target) or isinstance(structures, Structure):
         raise InputError("give a list of targets and a list of structures")
     listed, pairs = list(targets), []
-    for index, structure in enumerate(_one_each(structures, len(listed), "structures")):
+    for index, structure in enumerate(one_each(structures, len(listed), "structures")):
         try:
             if not isinstance(structure, Structure):
                 raise InputError(f"expected a Structure, not {type(structure).__name__}")
@@ -68,7 +61,7 @@ def training_chains(
     """Return the examples to train on."""
     if not (pairs := paired(targets, structures)):
         raise InputError("there is nothing to train on")
-    labels = range(len(pairs)) if families is None else _one_each(families, len(pairs), "families")
+    labels = range(len(pairs)) if families is None else one_each(families, len(pairs), "families")
     return [
         Chain(alignment.states, coordinates, family)
         for (alignment, coordinates), family in zip(pairs, labels, strict=True)

@@ -9,6 +9,7 @@ from protcontact.profile import Profile
 
 PLACE_CHANNELS = 7
 PROFILE_CHANNELS = 168
+RESIDUE_CHANNELS = 64
 
 # Half-widths; the last takes in all of any usual protein.
 _REACHES = (2, 5, 12, 30, 80, 5000)
@@ -45,6 +46,7 @@ _BULKY = _members("LIVMFWY") - 0.3
 _HELICAL_TURNS = np.hanning(15) * np.exp(1j * np.radians(100) * np.arange(15))
 # Usual values, so that a zero for "not known" lies among them.
 _USUAL_CONSERVATION, _USUAL_DIVERSITY = (1.3, 0.4, 0.55), (1.4, 0.7, 0.0)
+_USUAL_PLACE = (5, 5, 4, 6, 0.5, 0, 0)
 
 
 def is_bare(profile: Profile) -> bool:
@@ -98,6 +100,18 @@ def profile_channels(profile: Profile) -> NDArray[np.float32]:
         contrast,
         place_channels(profile.length),
         np.broadcast_to(known, (profile.length, 2)),
+    ]
+    return np.hstack(parts, dtype=np.float32)
+
+
+def residue_channels(profile: Profile) -> NDArray[np.float32]:
+    """Return what the convolutions read, of order 1, shape (length, RESIDUE_CHANNELS)."""
+    own, family = Profile.from_sequence(profile.sequence).probabilities, profile.probabilities
+    evolution, known = _evolution(profile, own)
+    parts = [
+        *(3 * family, 1.5 * own, 2 * family @ _PROPERTIES, 2 * evolution),
+        np.broadcast_to(known, (profile.length, 2)),
+        place_channels(profile.length) - _USUAL_PLACE,
     ]
     return np.hstack(parts, dtype=np.float32)
 

@@ -10,9 +10,18 @@ from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn import functional
 
-from protcontact.morf.channels import PLACE_CHANNELS, PROFILE_CHANNELS, log_length
+from protcontact.morf.channels import (
+    PLACE_CHANNELS,
+    PROFILE_CHANNELS,
+    RESIDUE_CHANNELS,
+    log_length,
+    profile_channels,
+    residue_channels,
+)
 from protcontact.morf.language import CONTEXT_CHANNELS, Context, motif_channels
+from protcontact.morf.motifs import MotifCommittee
 from protcontact.morf.settings import MoRFArchitecture
+from protcontact.profile import Profile
 
 _BLOCK = 512
 _SMOOTHING = 3.0
@@ -37,6 +46,12 @@ class Committee(nn.Module):
         self.register_buffer("centre", torch.zeros(channels))
         self.register_buffer("scale", torch.ones(channels))
 
+    def standardise(self, sample: Tensor) -> None:
+        """Set each channel's centre and scale from a sample of shape (residues, channels)."""
+        self.centre.copy_(sample.mean(0))
+        # The floor keeps a channel that hardly varies here from exploding on other proteins.
+        self.scale.copy_(sample.std(0).clamp(min=0.01).where(sample.std(0) > 0, 1))
+
     def forward(self, channels: Tensor, kept: Tensor, kept_hidden: Tensor) -> Tensor:
         """Map (members, residues, channels) to (members, residues, 2), under dropout's masks."""
         scaled = (channels - self.centre).mul_(kept).div_(self.scale)
@@ -59,7 +74,7 @@ class Committee(nn.Module):
 
 
 class MoRFNetwork(nn.Module):
-    """The profile committee, with ESM-2 a second one, and their calibration.
+    """The profile committee, a second that reads ESM-2 or convolves, and their calibration.
 
     Attributes
     ----------
@@ -78,19 +93,30 @@ class MoRFNetwork(nn.Module):
         self.profile = Committee(width, *sizes, generator)
         width = language_width + PLACE_CHANNELS
         self.language = Committee(width, *sizes, generator) if language_width else None
-        self.register_buffer("calibration", torch.zeros(2, len(self.committees) + 3))
+        # Beside ESM-2, convolutions over the profile add nothing.
+        self.motifs = (
+            None
+            if language_width
+            else MotifCommittee(
+                RESIDUE_CHANNELS, architecture.folds, architecture.hidden, generator
+            )
+        )
+        # The plain mean of the votes. Training weighs all proteins alike, so a residue's odds fall
+        # with its protein's length.
+        self.register_buffer("calibration", torch.tensor([[0.5, 0.5, 0, -1, 0]] * 2))
 
     @property
-    def committees(self) -> list[Committee]:
-        """The one or two committees."""
-        return [self.profile] if self.language is None else [self.profile, self.language]
+    def committees(self) -> list[Committee | MotifCommittee]:
+        """The two committees."""
+        return [each for each in (self.profile, self.language, self.motifs) if each is not None]
 
-    def channels(self, profile: Tensor, states: Tensor | None) -> list[Tensor]:
-        """Return each committee's input; `profile` has shape (..., length, PROFILE_CHANNELS)."""
+    def channels(self, views: Sequence[Profile], states: Tensor | None) -> list[Tensor]:
+        """Return each committee's input for profiles of one protein: (views, length, channels)."""
+        profile = torch.from_numpy(np.stack([profile_channels(view) for view in views]))
         if self.context is None or states is None:
-            return [profile]
+            return [profile, torch.from_numpy(np.stack([residue_channels(view) for view in views]))]
         context = self.context.channels(states).expand(*profile.shape[:-1], -1)
-        return [torch.cat([profile, context], -1), motif_channels(states)]
+        return [torch.cat([profile, context], -1), motif_channels(states)[None]]
 
     def evidence(
         self, channels: Sequence[Tensor], voters: Tensor | slice = slice(None)

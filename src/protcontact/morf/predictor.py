@@ -23,7 +23,7 @@ from protcontact.formats.streams import Destination
 from protcontact.learning.devices import Device, choose_device
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
 from protcontact.memory import require_memory
-from protcontact.morf.channels import is_bare, profile_channels
+from protcontact.morf.channels import is_bare
 from protcontact.morf.network import MoRFNetwork
 from protcontact.morf.regions import SHORTEST_MORF, Region, find_regions
 from protcontact.morf.settings import MoRFArchitecture, MoRFTraining
@@ -199,8 +199,7 @@ class MoRFPredictor:
             return scorer.score(profile)
         bytes_each = 3000 + 12 * self._language_size()[0]
         require_memory(bytes_each * profile.length, f"scoring {profile.length:,} residues")
-        states = self._states(profile.sequence)
-        channels = scorer.channels(torch.from_numpy(profile_channels(profile)), states)
+        channels = [each[0] for each in scorer.channels([profile], self._states(profile.sequence))]
         return scorer.probabilities(scorer.evidence(channels), is_bare(profile))
 
     def predict_many(
@@ -391,7 +390,8 @@ class MoRFPredictor:
     ) -> None:
         from protcontact.metrics import at_best_correlation
         from protcontact.morf.sampling import held_out
-        from protcontact.morf.training import Examples, fit_network
+        from protcontact.morf.tasks import Examples
+        from protcontact.morf.training import fit_network
 
         main = np.flatnonzero(~auxiliary).tolist()
         require_both_classes([labels[index] for index in main])

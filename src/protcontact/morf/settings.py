@@ -14,8 +14,9 @@ class MoRFArchitecture:
     ----------
     folds, repeats : int
         A committee has folds x repeats members. Each is trained without one fold of the families.
+        The convolutional committee has one member a fold.
     hidden : int
-        Width of a member's one hidden layer.
+        Width of a member's hidden layers.
     language_model : str, optional
         The Hugging Face name or the folder of an ESM-2, which a second committee reads.
     layers : tuple of int
@@ -48,7 +49,8 @@ class MoRFTraining(Schedule):
     Attributes
     ----------
     steps, learning_rate, seed
-        For each committee. The rate warms up over 3% of the steps and falls over the last 70%.
+        For each committee; the convolutional one takes twice the steps. The rate warms up over 3%
+        of the steps and falls over the last 70%.
     weight_decay : float
         The L2 penalty on the profile committee's weights.
     language_weight_decay : float

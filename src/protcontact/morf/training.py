@@ -9,51 +9,21 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 from torch import Tensor
-from torch.nn import functional
 from tqdm.auto import tqdm
 
 from protcontact.formats.labels import Labels
-from protcontact.learning.loop import Task, train
+from protcontact.learning.loop import train
 from protcontact.memory import require_memory
-from protcontact.morf.channels import is_bare, profile_channels
-from protcontact.morf.network import Committee, MoRFNetwork
-from protcontact.morf.sampling import ResidueSampler
+from protcontact.morf.channels import RESIDUE_CHANNELS, is_bare
+from protcontact.morf.motifs import MotifCommittee
+from protcontact.morf.network import MoRFNetwork
 from protcontact.morf.settings import MoRFTraining
+from protcontact.morf.tasks import VIEWS, Examples, ranking_task, residue_task
 from protcontact.profile import Profile
 
-# How often a profile is shown as it is, as its bare sequence, and as HMMER or PSI-BLAST give it.
-_VIEWS = (0.55, 0.3, 0.15)
 _AS_GIVEN, _BARE = 0, 1
 _MOST_PSEUDOCOUNTS = 0.8
-# Of inputs and of hidden units, for the profile committee and for the language one.
-_DROPOUT = ((0.3, 0.1), (0.5, 0.2))
 _CALIBRATION_PRIOR = 20.0
-# Predictions lie between the two conventions of labelling, which costs the main one little.
-_TOWARDS_AUXILIARY = 0.25
-
-
-@attrs.frozen(eq=False)
-class Examples:
-    """Labelled proteins.
-
-    Attributes
-    ----------
-    profiles, labels
-    auxiliary : ndarray of bool, shape (proteins,)
-        Those labelled by another convention.
-    hidden : ndarray of bool, shape (members, proteins)
-        Those that each member must not see.
-    """
-
-    profiles: Sequence[Profile]
-    labels: Sequence[Labels]
-    auxiliary: NDArray[np.bool_]
-    hidden: NDArray[np.bool_]
-
-    def rows(self) -> list[slice]:
-        """Return where each protein lies among all residues."""
-        ends = np.cumsum([len(own) for own in self.labels]).tolist()
-        return list(map(slice, [0, *ends], ends))
 
 
 def fit_network(
@@ -70,15 +40,17 @@ def fit_network(
     Returns the cross-validated probabilities of each protein, as given and as a bare sequence.
     """
     tables = _tables(network, examples, language, training.seed, fresh=fresh, progress=progress)
-    penalties = (training.weight_decay, training.language_weight_decay)
-    for index, (committee, table) in enumerate(zip(network.committees, tables, strict=True)):
-        if fresh:
-            sample = table[:, :: 1 + table.shape[1] // 20_000].flatten(0, 1).float()
-            committee.centre.copy_(sample.mean(0))
-            # The floor keeps a channel that hardly varies here from exploding on other proteins.
-            committee.scale.copy_(sample.std(0).clamp(min=0.01).where(sample.std(0) > 0, 1))
-        task = _task(committee, table, examples, training, penalties[index], _DROPOUT[index])
-        train(task, training, progress=progress)
+    for committee, table in zip(network.committees, tables, strict=True):
+        if isinstance(committee, MotifCommittee):
+            task, steps = ranking_task(committee, table, examples, training), 2 * training.steps
+        else:
+            if fresh:
+                committee.standardise(
+                    table[:, :: 1 + table.shape[1] // 20_000].flatten(0, 1).float()
+                )
+            reads_language, steps = committee is network.language, training.steps
+            task = residue_task(committee, table, examples, training, reads_language=reads_language)
+        train(task, attrs.evolve(training, steps=steps), progress=progress)
     return _calibrate(network, tables, examples)
 
 
@@ -92,26 +64,26 @@ def _tables(
     progress: bool,
 ) -> list[Tensor]:
     """Return each committee's input, shape (views, all residues, channels)."""
-    rows, widths = examples.rows(), [len(each.centre) for each in network.committees]
+    rows, shapes = examples.rows(), [(len(VIEWS), len(network.profile.centre))]
+    shapes.append(
+        (1, len(network.language.centre)) if network.language else (len(VIEWS), RESIDUE_CHANNELS)
+    )
     residues = rows[-1].stop
-    needed = 2 * residues * (len(_VIEWS) * widths[0] + 2 * sum(widths[1:]))
+    needed = 4 * residues * sum(views * width for views, width in shapes)
     require_memory(needed, f"training on {residues:,} residues")
     profiles = tqdm(examples.profiles, unit="protein", delay=2, disable=not progress)
     states = [language(profile.sequence) for profile in profiles]
     if fresh and network.context is not None:
         network.context.fit([own for own in states if own is not None])
-    tables = [
-        torch.empty(views, residues, width, dtype=torch.half)
-        for views, width in zip((len(_VIEWS), 1), widths, strict=False)
-    ]
+    tables = [torch.empty(views, residues, width, dtype=torch.half) for views, width in shapes]
     for own, views, its_states in zip(rows, _views(examples.profiles, seed), states, strict=True):
         for table, channels in zip(tables, network.channels(views, its_states), strict=True):
             table[:, own] = channels
     return tables
 
 
-def _views(profiles: Sequence[Profile], seed: int) -> Iterator[Tensor]:
-    """Yield each protein's profile channels in each of `_VIEWS`, or once if it has no profile."""
+def _views(profiles: Sequence[Profile], seed: int) -> Iterator[list[Profile]]:
+    """Yield each protein in each of `VIEWS`, or once if it has no profile."""
     generator = np.random.default_rng(seed)
     together = sum(each.probabilities.T @ each.probabilities for each in profiles)
     substitutions = together + 1e-3 * np.eye(20)
@@ -122,49 +94,7 @@ def _views(profiles: Sequence[Profile], seed: int) -> Iterator[Tensor]:
             share = generator.uniform(0, _MOST_PSEUDOCOUNTS)
             mixed = profile.probabilities @ (share * substitutions + (1 - share) * np.eye(20))
             views = [profile, *views, Profile(profile.sequence, mixed.clip(max=1))]
-        yield torch.from_numpy(np.stack([profile_channels(view) for view in views]))
-
-
-def _task(
-    committee: Committee,
-    table: Tensor,
-    examples: Examples,
-    training: MoRFTraining,
-    penalty: float,
-    dropout: tuple[float, float],
-) -> Task[list[Tensor]]:
-    members, width, channels = committee.first.shape
-    count, device = training.batch_residues, committee.first.device
-    samplers = [
-        ResidueSampler(
-            examples.labels, label, examples.hidden, examples.auxiliary, training.auxiliary_share
-        )
-        for label in (0, 1)
-    ]
-    lean = _TOWARDS_AUXILIARY * bool(examples.auxiliary.any())
-    truth = torch.arange(2.0, device=device).repeat_interleave(count).expand(members, -1)
-
-    def draw(generator: np.random.Generator) -> list[Tensor]:
-        proteins, rows = np.concatenate([each.draw(generator, count) for each in samplers], axis=2)
-        if len(table) > 1:
-            rows += table.shape[1] * generator.choice(len(_VIEWS), rows.shape, p=_VIEWS)
-        chosen = table.flatten(0, 1).index_select(0, torch.from_numpy(rows.ravel()))
-        # Members see different residues, so they can share masks, which are slow to draw.
-        masks = [
-            (generator.random((2 * count, size), np.float32) >= rate) / np.float32(1 - rate)
-            for size, rate in zip((channels, width), dropout, strict=True)
-        ]
-        others = map(torch.from_numpy, [examples.auxiliary[proteins], *masks])
-        return [chosen.view(*rows.shape, -1), *others]
-
-    def loss(batch: list[Tensor]) -> Tensor:
-        inputs, auxiliary, *masks = (part.to(device).float() for part in batch)
-        outputs = committee(inputs, *masks).float()
-        logits = outputs[..., 0] + (auxiliary - lean) * outputs[..., 1]
-        size = (committee.first.square().sum() + committee.second.square().sum()) / members
-        return functional.binary_cross_entropy_with_logits(logits, truth) + penalty * size
-
-    return Task(network=committee, hidden=(), draw=draw, loss=loss, validate=dict, identity={})
+        yield views
 
 
 def _calibrate(
@@ -184,7 +114,9 @@ def _calibrate(
     bare = np.array([is_bare(profile) for profile in examples.profiles])
     for view, proteins in enumerate(evidence):
         joined = np.concatenate([proteins[index] for index in main])
-        network.calibration[view] = torch.tensor(_regress(joined[labels >= 0], labels[labels >= 0]))
+        start = network.calibration[view].double().cpu().numpy()
+        fitted = _regress(joined[labels >= 0], labels[labels >= 0], start)
+        network.calibration[view] = torch.tensor(fitted)
     return [
         [
             network.probabilities(own, bool(view or bare[index]))
@@ -194,11 +126,11 @@ def _calibrate(
     ]
 
 
-def _regress(evidence: NDArray[np.float32], labels: Labels) -> NDArray[np.float64]:
-    """Fit a logistic regression that, given few labels, stays near the committees' plain mean."""
+def _regress(
+    evidence: NDArray[np.float32], labels: Labels, start: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Fit a logistic regression that, given few labels, stays near the weights `start`."""
     committees, values = evidence.shape[1] - 3, evidence.astype(np.float64)
-    # Training weighs all proteins alike, so a residue's odds fall with its protein's length.
-    start = np.array([*[1 / committees] * committees, 0, -1, 0])
     prior = _CALIBRATION_PRIOR * np.array([*[1] * committees, 1, 1, 0])
 
     def cost(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

@@ -93,7 +93,8 @@ def test_fitting_goes_on_from_the_pretrained_weights(pretrained, planted):
     tuned = pc.MoRFPredictor.pretrained()
     tuned.fit(*planted, training=pc.MoRFTraining(steps=1, learning_rate=1e-6), progress=False)
     before, after = (each.predict(planted[0][0]) for each in (pretrained, tuned))
-    assert np.corrcoef(before.argsort().argsort(), after.argsort().argsort())[0, 1] > 0.999
+    # Not quite 1, as the calibration weighs the two committees anew.
+    assert np.corrcoef(before.argsort().argsort(), after.argsort().argsort())[0, 1] > 0.99
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from torch.nn import functional
 _TAPS = 5
 _REACHES = (4, 15, 50)
 _MARGIN = _REACHES[-1] + _TAPS // 2
-_BLOCK = 256
+_BLOCK = 512
 _SMOOTHING = 2.0
 
 
@@ -65,7 +65,11 @@ class MotifCommittee(nn.Module):
 
 
 def _window_means(values: Tensor) -> list[Tensor]:
-    rows = torch.arange(values.shape[2], dtype=torch.float32, device=values.device)
-    apart = (rows[:, None] - rows).abs()
-    bands = [(apart <= reach).float() for reach in _REACHES]
-    return [(band / band.sum(1, keepdim=True)).to(values) @ values for band in bands]
+    length, far = values.shape[2], _REACHES[-1]
+    rows = torch.arange(length, device=values.device)[:, None]
+    sums, means = functional.pad(values.float(), (0, 0, far + 1, far)).cumsum(2), []
+    for reach in _REACHES:
+        total = sums.narrow(2, far + reach + 1, length) - sums.narrow(2, far - reach, length)
+        inside = rows.clamp(max=reach) + rows.flip(0).clamp(max=reach) + 1
+        means.append((total * (1 / inside)).to(values.dtype))
+    return means

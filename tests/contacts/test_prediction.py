@@ -132,6 +132,8 @@ def test_no_prediction_without_training():
         pc.ContactModel().predict("ACDE")
     with pytest.raises(pc.InputError, match="'msa'"):
         pc.ContactModel.pretrained("best")
+    with pytest.raises(pc.InputError, match="no language model"):
+        pc.ContactModel.pretrained(language_model="esm2")
     with pytest.raises(pc.InputError, match="device"):
         pc.ContactModel.pretrained(device="abacus")
 

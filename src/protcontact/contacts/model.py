@@ -68,7 +68,9 @@ class ContactModel:
         return f"ContactModel({weights:,} weights, device={str(self.device)!r})"
 
     @classmethod
-    def pretrained(cls, name: str = "msa", *, device: Device = None) -> "ContactModel":
+    def pretrained(
+        cls, name: str = "msa", *, device: Device = None, language_model: FilePath | None = None
+    ) -> "ContactModel":
         """Load a model that comes with the package.
 
         Parameters
@@ -76,13 +78,18 @@ class ContactModel:
         name : {"msa"}
         device : str or torch.device, optional
             By default a CUDA GPU if there is one.
+        language_model : path, optional
+            Only for a model that reads a language model, which ``"msa"`` does not.
 
         Examples
         --------
         >>> ContactModel.pretrained(device="cpu").device.type
         'cpu'
         """
-        return cls.load(bundled_weights(_BUNDLED, name), device=device)
+        weights = bundled_weights(_BUNDLED, name)
+        if language_model is not None:
+            raise InputError(f"the model {name!r} uses no language model")
+        return cls.load(weights, device=device)
 
     @classmethod
     def load(cls, path: FilePath, *, device: Device = None) -> "ContactModel":

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from protcontact.errors import InputError
 from protcontact.formats import casp_rr
-from protcontact.formats.arrays import as_floats, as_integers, read_only
+from protcontact.formats.arrays import as_floats, as_positions, read_only
 from protcontact.formats.lines import Lines
 from protcontact.formats.sequences import checked_sequence, first_difference
 from protcontact.formats.streams import Destination, Source, write_bytes
@@ -78,15 +78,11 @@ class ContactMap:
         length = len(scores)
         if sequence is not None and len(sequence := checked_sequence(sequence)) != length:
             raise InputError(f"the sequence has {len(sequence)} residues and matrix {length} rows")
-        numbers = as_integers(
-            np.arange(1, length + 1) if positions is None else positions, "positions"
-        )
-        if numbers.shape != (length,) or (np.diff(numbers, prepend=0) <= 0).any():
-            raise InputError(f"positions must be {length} rising residue numbers, from 1 on")
+        numbers = as_positions(positions, length)
         self.__attrs_init__(
             read_only(_symmetric(scores, "matrix")),
             sequence,
-            read_only(numbers),
+            numbers,
             None if distances is None else read_only(_checked_distances(distances, length)),
         )
 

@@ -11,7 +11,7 @@ from protcontact.alignment import Alignment
 from protcontact.alphabet import AMINO_ACIDS, GAP, LETTERS, STATE_OF_CODE
 from protcontact.errors import InputError
 from protcontact.formats import hhm
-from protcontact.formats.arrays import as_floats, as_integers, read_only
+from protcontact.formats.arrays import as_floats, as_positions, read_only
 from protcontact.formats.columns import Columns, improper
 from protcontact.formats.profiles import read_profile
 from protcontact.formats.sequences import checked_sequence
@@ -85,16 +85,14 @@ class Profile:
                     f"secondary_structure takes the rows {', '.join(hhm.STRUCTURE_ROWS)} with "
                     f"{length} letters each, not {title!r} with {len(row)}"
                 )
-        numbers = as_integers(range(1, length + 1) if positions is None else positions, "positions")
-        if numbers.shape != (length,) or (np.diff(numbers, prepend=0) < 1).any():
-            raise InputError(f"positions must be {length} rising residue numbers, from 1 or more")
+        numbers = as_positions(positions, length)
         self.__attrs_init__(
             sequence,
             emissions,
             None if transitions is None else _table(transitions, "transitions", (length, 7), 1),
             None if neff is None else _table(neff, "neff", (length,), np.inf),
             None if gap_neff is None else _table(gap_neff, "gap_neff", (length, 2), np.inf),
-            read_only(numbers),
+            numbers,
             str(name),
             rows,
         )

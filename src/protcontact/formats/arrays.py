@@ -26,6 +26,14 @@ def as_integers(values: ArrayLike, name: str) -> NDArray[np.int64]:
     return _as_array(values, name, "iu", "whole numbers").astype(np.int64)
 
 
+def as_positions(positions: ArrayLike | None, length: int) -> NDArray[np.int64]:
+    """Return a read-only copy of `length` rising residue numbers; by default 1 to `length`."""
+    numbers = as_integers(np.arange(1, length + 1) if positions is None else positions, "positions")
+    if numbers.shape != (length,) or (np.diff(numbers, prepend=0) < 1).any():
+        raise InputError(f"positions must be {length} rising residue numbers, from 1 on")
+    return read_only(numbers)
+
+
 def one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
     """Return a list with one item for each of `count` targets."""
     if len(listed := list(items)) != count:

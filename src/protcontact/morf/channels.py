@@ -1,5 +1,7 @@
 """What the networks see of each residue: means over windows of many sizes, and its place."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, median_filter
@@ -80,12 +82,30 @@ def place_channels(length: int) -> NDArray[np.float32]:
     return np.column_stack([*distances, *others]).astype(np.float32)
 
 
-def profile_channels(profile: Profile) -> NDArray[np.float32]:
+class Residues(NamedTuple):
+    """What both sets of channels are made from: arrays with a row for each residue."""
+
+    own: NDArray[np.float32]
+    family: NDArray[np.float32]
+    properties: NDArray[np.floating]
+    evolution: NDArray[np.float32]
+    known: NDArray[np.bool_]
+    place: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Residues":
+        """Describe the residues of a profile."""
+        own, family = Profile.from_sequence(profile.sequence).probabilities, profile.probabilities
+        evolution, kinds = _evolution(profile, own)
+        known = np.broadcast_to(kinds, (profile.length, 2))
+        return cls(
+            own, family, family @ _PROPERTIES, evolution, known, place_channels(profile.length)
+        )
+
+
+def profile_channels(described: Residues) -> NDArray[np.float32]:
     """Return all that the profile network reads, shape (length, PROFILE_CHANNELS)."""
-    own = Profile.from_sequence(profile.sequence).probabilities
-    family = profile.probabilities
-    evolution, known = _evolution(profile, own)
-    properties = family @ _PROPERTIES
+    own, family, properties, evolution, known, place = described
     residues = np.hstack([properties, own @ _PROPERTIES, evolution])
 
     # How a stretch stands out from the rest of its own protein.
@@ -98,21 +118,16 @@ def profile_channels(profile: Profile) -> NDArray[np.float32]:
         window_means(residues, *_REACHES),
         window_means(np.column_stack([moment, monotony]), 2, 8, 30),
         contrast,
-        place_channels(profile.length),
-        np.broadcast_to(known, (profile.length, 2)),
+        place,
+        known,
     ]
     return np.hstack(parts, dtype=np.float32)
 
 
-def residue_channels(profile: Profile) -> NDArray[np.float32]:
+def residue_channels(described: Residues) -> NDArray[np.float32]:
     """Return what the convolutions read, of order 1, shape (length, RESIDUE_CHANNELS)."""
-    own, family = Profile.from_sequence(profile.sequence).probabilities, profile.probabilities
-    evolution, known = _evolution(profile, own)
-    parts = [
-        *(3 * family, 1.5 * own, 2 * family @ _PROPERTIES, 2 * evolution),
-        np.broadcast_to(known, (profile.length, 2)),
-        place_channels(profile.length) - _USUAL_PLACE,
-    ]
+    own, family, properties, evolution, known, place = described
+    parts = [3 * family, 1.5 * own, 2 * properties, 2 * evolution, known, place - _USUAL_PLACE]
     return np.hstack(parts, dtype=np.float32)
 
 

@@ -14,6 +14,7 @@ from protcontact.morf.channels import (
     PLACE_CHANNELS,
     PROFILE_CHANNELS,
     RESIDUE_CHANNELS,
+    Residues,
     log_length,
     profile_channels,
     residue_channels,
@@ -112,9 +113,10 @@ class MoRFNetwork(nn.Module):
 
     def channels(self, views: Sequence[Profile], states: Tensor | None) -> list[Tensor]:
         """Return each committee's input for profiles of one protein: (views, length, channels)."""
-        profile = torch.from_numpy(np.stack([profile_channels(view) for view in views]))
+        described = [Residues.of(view) for view in views]
+        profile = torch.from_numpy(np.stack(list(map(profile_channels, described))))
         if self.context is None or states is None:
-            return [profile, torch.from_numpy(np.stack([residue_channels(view) for view in views]))]
+            return [profile, torch.from_numpy(np.stack(list(map(residue_channels, described))))]
         context = self.context.channels(states).expand(*profile.shape[:-1], -1)
         return [torch.cat([profile, context], -1), motif_channels(states)[None]]
 

@@ -52,6 +52,12 @@ class Examples:
         return list(map(slice, [0, *ends], ends))
 
 
+def _logits(outputs: Tensor, auxiliary: Tensor, examples: Examples) -> Tensor:
+    """Join a committee's two outputs into the logit under each protein's convention of labels."""
+    lean = _TOWARDS_AUXILIARY * bool(examples.auxiliary.any())
+    return outputs[..., 0] + (auxiliary - lean) * outputs[..., 1]
+
+
 def residue_task(
     committee: Committee,
     table: Tensor,
@@ -71,7 +77,6 @@ def residue_task(
         )
         for label in (0, 1)
     ]
-    lean = _TOWARDS_AUXILIARY * bool(examples.auxiliary.any())
     truth = torch.arange(2.0, device=device).repeat_interleave(count).expand(members, -1)
 
     def draw(generator: np.random.Generator) -> list[Tensor]:
@@ -89,8 +94,7 @@ def residue_task(
 
     def loss(batch: list[Tensor]) -> Tensor:
         inputs, auxiliary, *masks = (part.to(device).float() for part in batch)
-        outputs = committee(inputs, *masks).float()
-        logits = outputs[..., 0] + (auxiliary - lean) * outputs[..., 1]
+        logits = _logits(committee(inputs, *masks).float(), auxiliary, examples)
         size = (committee.first.square().sum() + committee.second.square().sum()) / members
         return functional.binary_cross_entropy_with_logits(logits, truth) + penalty * size
 
@@ -108,7 +112,6 @@ def ranking_task(
     )
     labels = np.concatenate(examples.labels)
     starts, stops = np.array([(own.start, own.stop) for own in examples.rows()]).T
-    lean = _TOWARDS_AUXILIARY * bool(examples.auxiliary.any())
 
     def draw(generator: np.random.Generator) -> list[Tensor]:
         proteins, sites = sampler.draw(generator, count)
@@ -129,8 +132,7 @@ def ranking_task(
 
     def loss(batch: list[Tensor]) -> Tensor:
         windows, shares, auxiliary = (part.to(device).float() for part in batch)
-        outputs = committee(windows, _MOTIF_DROPOUT).float()
-        logits = outputs[..., 0] + (auxiliary[..., None] - lean) * outputs[..., 1]
+        logits = _logits(committee(windows, _MOTIF_DROPOUT).float(), auxiliary[..., None], examples)
         (sites, others), (of_sites, of_others) = logits.chunk(2, 1), shares.chunk(2, 1)
         # Neighbours score alike, so every fourth of the other residues is enough.
         errors = functional.softplus(others[..., None, ::4] - sites[..., None])

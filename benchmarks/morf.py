@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from data import SHARED, targets
 from morf_data import HEADING, MORF, entries, figures
+from resources import peak_gigabytes
 
 import protcontact as pc
 
@@ -128,8 +129,7 @@ def in_new_process(model: str, path: Path, repeats: int) -> tuple[float, float, 
     score(pc.Profile.read(path))
     cold = time.perf_counter() - start
     warm = seconds(lambda: score(pc.Profile.read(path)), repeats)
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return cold, warm, int(status["VmHWM"].split()[0]) / 1e6
+    return cold, warm, peak_gigabytes()
 
 
 def speed(models: list[str]) -> None:

@@ -1,12 +1,11 @@
 """The MoRF training and test sets, read in place from the data folder."""
 
-import csv
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyhmmer
-from data import SHARED
+from data import SHARED, table
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
@@ -37,17 +36,16 @@ def entries(name: str) -> list[Entry]:
         with np.load(path) as archive:
             blocks = np.split(archive["scores"], np.cumsum(archive["lengths"])[:-1])
             scores = dict(zip(archive["ids"].astype(str), blocks, strict=True))
-    with (MORF / f"{name}.tsv").open() as file:
-        return [
-            Entry(
-                row["id"],
-                row["sequence"],
-                pc.Profile(**decode(row["sequence"], scores[row["id"]])) if scores else None,
-                np.array(["-01".index(label) - 1 for label in row["labels"]]),
-                row.get("has_train_homologue") == "1",
-            )
-            for row in csv.DictReader(file, delimiter="\t")
-        ]
+    return [
+        Entry(
+            row["id"],
+            row["sequence"],
+            pc.Profile(**decode(row["sequence"], scores[row["id"]])) if scores else None,
+            np.array(["-01".index(label) - 1 for label in row["labels"]]),
+            row.get("has_train_homologue") == "1",
+        )
+        for row in table(MORF / f"{name}.tsv")
+    ]
 
 
 def families(sequences: Sequence[str]) -> NDArray[np.int32]:

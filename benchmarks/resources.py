@@ -11,6 +11,12 @@ from pathlib import Path
 JOBS = ("predict", "mean_field", "plm")
 
 
+def peak_gigabytes() -> float:
+    """Return this process's peak memory. Unlike getrusage, it does not count the parent's."""
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) * 1024 / 1e9
+
+
 def measure(job: str, path: str) -> None:
     start = time.perf_counter()
     import protcontact as pc
@@ -24,9 +30,7 @@ def measure(job: str, path: str) -> None:
     middle = time.perf_counter()
     call(pc.Alignment.read(path))
     warm = time.perf_counter() - middle
-    # Unlike getrusage, this does not count the memory of the parent process.
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    print(json.dumps([middle - start, warm, int(status["VmHWM"].split()[0]) * 1024 / 1e9]))
+    print(json.dumps([middle - start, warm, peak_gigabytes()]))
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 Public names are imported on first use, so that ``import protcontact`` loads no heavy library.
 """
 
+import gc
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -140,15 +142,31 @@ _HOMES = {
     "read_proteins": "formats.proteins",
 }
 
+
+def _load(module: str) -> object:
+    """Import a module with the garbage collector paused: torch's objects are all there to stay."""
+    if (name := f"protcontact.{module}") in sys.modules or not gc.isenabled():
+        return import_module(name)
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        if not gc.get_freeze_count():
+            # This pair files the new objects as old, which spares two passes over them.
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()
+
+
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in ("couplings", "metrics", "search"):
-            return import_module(f"protcontact.{name}")
+            return _load(name)
         if name not in _HOMES:
             raise AttributeError(f"module 'protcontact' has no attribute {name!r}")
-        return getattr(import_module(f"protcontact.{_HOMES[name]}"), name)
+        return getattr(_load(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

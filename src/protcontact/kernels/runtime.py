@@ -7,12 +7,16 @@ pools, that is safe both after a fork and when callers use threads themselves.
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import psutil
+from numba.core import caching
+from numba.core.runtime import rtsys
+
+from protcontact.kernels.cache import cache_folder, fingerprint
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Result = TypeVar("_Result")
@@ -23,9 +27,45 @@ _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp
 _LIMIT: ContextVar[int | None] = ContextVar("thread limit", default=None)
 
 
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """Numba's own fail if no folder can be written, and notice edits to one file only."""
+
+    @classmethod
+    def from_function(cls, function: Callable[..., object], file: str) -> "_Locator":
+        locator = cls(function, file)
+        locator._module = function.__module__
+        return locator
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder(numba.config.CACHE_DIR))
+
+    def get_source_stamp(self) -> bytes:
+        return fingerprint(self._module)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache whose failure to read or write costs only a compilation."""
+
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Locator,)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would import its whole compiler here, and SciPy. Compiled code needs only this.
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, cached on disk and without the GIL."""
-    return cast(_Function, numba.njit(nogil=True, cache=True, **_ARITHMETIC)(function))
+    compiled = numba.njit(nogil=True, **_ARITHMETIC)(function)
+    compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

@@ -24,7 +24,7 @@ def model():
 
 
 def test_states_are_those_of_transformers(model, monkeypatch):
-    sequence = protein(60) + "XUB"
+    sequence = protein(300) + "XUBZO"
     tokens = transformers.AutoTokenizer.from_pretrained(SMALLEST)(sequence, return_tensors="pt")
     peer = transformers.EsmModel.from_pretrained(SMALLEST, add_pooling_layer=False)
     with torch.no_grad():
@@ -35,7 +35,28 @@ def test_states_are_those_of_transformers(model, monkeypatch):
     assert (model.embed(sequence, [5, 2]) - expected).abs().mean() < 0.02
     monkeypatch.setattr(esm, "fastest_dtype", lambda device: torch.float32)
     exact = esm.LanguageModel.load(SMALLEST, CPU, layers=5).embed(sequence, [5, 2])
-    torch.testing.assert_close(exact, expected, atol=2e-3, rtol=1e-3)
+    torch.testing.assert_close(exact, expected, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["EsmModel", "EsmForMaskedLM"])
+def test_a_model_that_transformers_saved_keeps_its_settings(kind, tmp_path, monkeypatch):
+    configuration = transformers.EsmConfig.from_pretrained(
+        SMALLEST, num_hidden_layers=2, token_dropout=False, layer_norm_eps=1e-3
+    )
+    peer = getattr(transformers, kind)(configuration).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALLEST)
+    for part in peer, tokenizer:
+        part.save_pretrained(tmp_path)
+    with torch.no_grad():
+        output = peer(**tokenizer(protein(30), return_tensors="pt"), output_hidden_states=True)
+    monkeypatch.setattr(esm, "fastest_dtype", lambda device: torch.float32)
+    first, _ = esm.LanguageModel.load(tmp_path, CPU).layers([esm.Passage(protein(30), 0, 30)])
+    torch.testing.assert_close(first.states, output.hidden_states[1][:, 1:-1])
+
+    configuration.num_hidden_layers = 3
+    configuration.save_pretrained(tmp_path)
+    with pytest.raises(LanguageModelError, match=r"lacks 'encoder\.layer\.2\."):
+        esm.LanguageModel.load(tmp_path, CPU)
 
 
 def test_attention_is_that_of_transformers(model):

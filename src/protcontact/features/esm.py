@@ -9,6 +9,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import attrs
@@ -26,7 +27,12 @@ CONTEXT = 1022
 OVERLAP = 128
 
 _FILES = ("config.json", "vocab.txt", "model.safetensors")
-_LAYER = "esm.encoder.layer."
+_EMBEDDINGS = "embeddings.word_embeddings.weight"
+_LAYER = "encoder.layer."
+_MODULES = (
+    *("attention.LayerNorm", "attention.self.query", "attention.self.key", "attention.self.value"),
+    *("attention.output.dense", "LayerNorm", "intermediate.dense", "output.dense"),
+)
 _USUAL_TOKENS = 256
 # ESM-2 was trained with 12% of its embeddings zeroed, and expects their mean size.
 _EMBEDDING_SCALE = 0.88
@@ -77,6 +83,7 @@ class Layer:
     Attributes
     ----------
     states : (passages, length, width)
+        The last layer's too come before ESM-2's final layer norm.
     attention : (passages, heads, length, length)
         Empty unless it was asked for.
     """
@@ -100,6 +107,9 @@ class LanguageModel:
     depth: int
     _tokens: Mapping[str, int]
     _weights: Mapping[str, Tensor]
+    _frequencies: Tensor
+    _scale: float
+    _epsilon: float
     _reload: Callable[[], "LanguageModel"]
 
     @classmethod
@@ -112,11 +122,18 @@ class LanguageModel:
             configuration = json.loads(configuration_path.read_bytes())
             if configuration.get("position_embedding_type") != "rotary":
                 raise ValueError("it has no rotary position embedding")
+            if configuration.get("emb_layer_norm_before"):
+                raise ValueError("it normalises its embeddings")
             depth = configuration["num_hidden_layers"]
-            unused = tuple(f"{_LAYER}{index}." for index in range(layers or depth, depth))
             with safetensors.safe_open(weights_path, "pt") as file:
-                names = [name for name in file.keys() if not name.startswith(unused)]  # noqa: SIM118
-            weights = {name: _read(weights_path, name, device) for name in names}
+                stored = {_plain_name(name): name for name in file.keys()}  # noqa: SIM118
+                # These are rounded to float16 as in training. Exact ones drift along the chain.
+                rotary = [name for name in stored.values() if name.endswith("inv_freq")]
+                if not rotary:
+                    raise ValueError("it holds no rotary frequencies")
+                frequencies = file.get_tensor(rotary[0]).to(device, torch.float32, copy=True)
+            needed = _tensor_names(min(layers or depth, depth))
+            weights = {name: _read(weights_path, stored[name], device) for name in needed}
             vocabulary = vocabulary_path.read_text(encoding="utf-8").split()
             return cls(
                 width=configuration["hidden_size"],
@@ -124,10 +141,14 @@ class LanguageModel:
                 depth=depth,
                 tokens={token: index for index, token in enumerate(vocabulary)},
                 weights=weights,
+                frequencies=frequencies,
+                scale=_EMBEDDING_SCALE if configuration["token_dropout"] else 1.0,
+                epsilon=configuration["layer_norm_eps"],
                 reload=partial(cls.load, source, device, layers=layers),
             )
         except (KeyError, ValueError, safetensors.SafetensorError) as error:
-            raise LanguageModelError(f"{source} is not a whole ESM-2 model: {error}") from error
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise LanguageModelError(f"{source} is not a whole ESM-2 model: {reason}") from error
 
     @torch.no_grad()
     def embed(self, sequence: str, layers: Sequence[int]) -> Tensor:
@@ -165,7 +186,7 @@ class LanguageModel:
             .to(self.device, non_blocking=True)
             .unbind(2)
         )
-        state = self._embeddings[tokens] * _EMBEDDING_SCALE
+        state = self._embeddings[tokens] * self._scale
         padding = None
         if min(map(len, rows)) < longest:
             padding = (tokens != self._tokens["<pad>"]).to(state).log()[:, None, None]
@@ -197,11 +218,10 @@ class LanguageModel:
 
     @property
     def _embeddings(self) -> Tensor:
-        return self._weights["esm.embeddings.word_embeddings.weight"]
+        return self._weights[_EMBEDDINGS]
 
     def _rotation(self, places: Tensor) -> tuple[Tensor, Tensor]:
-        half = self.width // self.heads // 2
-        angles = places[..., None, None] * 10000 ** (-torch.arange(half, device=self.device) / half)
+        angles = places[..., None, None] * self._frequencies
         cosine, sine = angles.cos().to(self._embeddings), angles.sin().to(self._embeddings)
         return torch.cat([cosine, cosine], 3), torch.cat([-sine, sine], 3)
 
@@ -225,14 +245,24 @@ class LanguageModel:
 
     def _norm(self, values: Tensor, name: str) -> Tensor:
         weight, bias = self._weights[name + ".weight"], self._weights[name + ".bias"]
-        return functional.layer_norm(values, [self.width], weight, bias)
+        return functional.layer_norm(values, [self.width], weight, bias, self._epsilon)
+
+
+def _tensor_names(layers: int) -> list[str]:
+    parts = product(range(layers), _MODULES, ("weight", "bias"))
+    return [_EMBEDDINGS, *(f"{_LAYER}{index}.{module}.{kind}" for index, module, kind in parts)]
+
+
+def _plain_name(name: str) -> str:
+    """Undo what varies with the class and the version of transformers that saved a model."""
+    return name.removeprefix("esm.").replace(".gamma", ".weight").replace(".beta", ".bias")
 
 
 def _read(path: Path, name: str, device: torch.device) -> Tensor:
     # Closing the file after each tensor unmaps its pages, or they would triple the peak memory.
     with safetensors.safe_open(path, "pt") as file:
         tensor: Tensor = file.get_tensor(name).to(device, fastest_dtype(device), copy=True)
-    if name.startswith(_LAYER) and tensor.ndim == 2 and tensor.is_cpu and tensor.itemsize == 2:
+    if _LAYER in name and tensor.ndim == 2 and tensor.is_cpu and tensor.itemsize == 2:
         # oneDNN would otherwise lay the matrix out anew in every product, at a fifth of its time.
         tensor = torch.ops.mkldnn._reorder_linear_weight(tensor, _USUAL_TOKENS)
     return tensor

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import protcontact as pc
-from protcontact.contacts.augmentation import augment
 from protcontact.contacts.batches import BatchSampler, Chain
 from protcontact.contacts.bins import FINE_BINS, casp_distribution, fine_bins
 from protcontact.contacts.training import distance_loss
+from protcontact.learning.augmentation import augment
 from protcontact.learning.weights import load_weights
 
 SMALL = pc.Architecture(channels=16, blocks=1, triangle_channels=4, residue_blocks=1)

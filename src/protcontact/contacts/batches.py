@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from protcontact.contacts.augmentation import augment
 from protcontact.contacts.readings import mutated, spell
 from protcontact.features.esm import Passage
 from protcontact.features.evidence import Evidence
+from protcontact.learning.augmentation import augment
 from protcontact.learning.examples import family_chances
 
 _SIZES = np.array([4, 8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384])

@@ -1,13 +1,10 @@
 """Running a contact network on one alignment."""
 
 import copy
-import zlib
 from collections.abc import Iterable
 
 import attrs
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from protcontact.alignment import Alignment
@@ -17,11 +14,8 @@ from protcontact.contacts.language import Reading
 from protcontact.contacts.network import ContactNetwork
 from protcontact.contacts.readings import read_protein, spell
 from protcontact.features.esm import CONTEXT, LanguageModel
-from protcontact.features.evidence import Evidence, solves_in_row_space
+from protcontact.features.evidence import MOST_ROWS, Evidence, sample_rows, solves_in_row_space
 from protcontact.learning.devices import fastest_dtype, predicting, require_device_memory
-
-MOST_ROWS = 30_000
-"""Weighing rows takes time in their number squared, and more of them add next to nothing."""
 
 Inputs = tuple[Tensor, tuple[Iterable[Tensor], Iterable[Tensor]] | None, Reading | None]
 
@@ -51,7 +45,7 @@ class Runner:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"
         require_device_memory(needed, job, self.network.device)
-        return Evidence.of(_sample_rows(alignment.states))
+        return Evidence.of(sample_rows(alignment.states))
 
     def inputs(self, evidence: Evidence) -> Inputs:
         """Return the network's arguments for one alignment. The strips can be read once."""
@@ -73,12 +67,3 @@ class Runner:
     def __call__(self, alignment: Alignment) -> Tensor:
         """Return the logits of an alignment."""
         return self.logits(self.evidence(alignment))
-
-
-def _sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Keep the query and `MOST_ROWS` distinct rows at most, whatever their order."""
-    if len(states) <= MOST_ROWS:
-        return states
-    checksums = np.fromiter((zlib.crc32(row.data) for row in states), np.uint32, len(states))
-    _, rows = np.unique(checksums, return_index=True)
-    return states.take(np.concatenate([[0], rows[rows > 0][: MOST_ROWS - 1]]), axis=0)

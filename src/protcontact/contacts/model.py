@@ -15,11 +15,12 @@ from protcontact.contacts.dmp.settings import DMPArchitecture, DMPTraining
 from protcontact.contacts.engine import History, Lesson
 from protcontact.contacts.settings import Architecture, Training
 from protcontact.contacts.targets import Target, paired, single_chain
-from protcontact.errors import FormatError, InputError, LanguageModelError, NotFittedError
+from protcontact.errors import InputError
 from protcontact.files import FilePath
 from protcontact.formats.arrays import one_each
 from protcontact.learning.devices import Device, choose_device
 from protcontact.learning.lanes import in_order
+from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.sharing import contact_bytes
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
 from protcontact.structure import Structure
@@ -122,17 +123,13 @@ class ContactModel:
         if authors:
             networks = [network.to(model.device) for network in read_authors(Path(path))]
             return model._with(DMPEngine(DMPArchitecture(networks=len(networks)), networks))
-        try:
+        with restoring(path):
             model.history = list(configuration["history"])
             if "dmp" in configuration:
                 return model._with(DMPEngine.restore(tensors, configuration, model.device))
             return model._with(
                 DistanceEngine.restore(tensors, configuration, model.device, language_model)
             )
-        except LanguageModelError:
-            raise
-        except (InputError, KeyError, RuntimeError, TypeError) as error:
-            raise FormatError(str(path), f"the weights do not fit the network: {error}") from error
 
     def save(self, path: FilePath) -> None:
         """Write the weights and their configuration as safetensors, whole or not at all.
@@ -340,11 +337,7 @@ class ContactModel:
 
     @property
     def _fitted(self) -> Engine:
-        if self._engine is None:
-            raise NotFittedError(
-                "this model has no weights; fit it, or use ContactModel.pretrained()"
-            )
-        return self._engine
+        return fitted(self._engine, self)
 
     def _of_distances(self, role: str) -> DistanceEngine:
         if not isinstance(engine := self._fitted, DistanceEngine):

@@ -1,6 +1,7 @@
 """What the contact network sees of an alignment, for training and prediction alike."""
 
 import math
+import zlib
 from collections.abc import Iterator
 
 import attrs
@@ -15,6 +16,8 @@ from protcontact.kernels.identity import mismatch_limit, sequence_weights
 
 RESIDUE_CHANNELS = 3 * STATES + 4
 """The first 21 are the frequencies and the next 21 are the query."""
+MOST_ROWS = 30_000
+"""Weighing rows takes time in their number squared, and more of them add next to nothing."""
 
 _IDENTITY = 0.8
 _RIDGE = 4.5
@@ -117,6 +120,15 @@ class Evidence:
         for strip in torch.split(blocks, columns):
             # A copy, so that no strip keeps the whole matrix alive.
             yield strip * (1.0 if ridge is None else -ridge)
+
+
+def sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Keep the query and `MOST_ROWS` distinct rows at most, whatever their order."""
+    if len(states) <= MOST_ROWS:
+        return states
+    checksums = np.fromiter((zlib.crc32(row.data) for row in states), np.uint32, len(states))
+    _, rows = np.unique(checksums, return_index=True)
+    return states.take(np.concatenate([[0], rows[rows > 0][: MOST_ROWS - 1]]), axis=0)
 
 
 def solves_in_row_space(depth: int, length: int) -> bool:

@@ -3,17 +3,14 @@
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
-from torch import Tensor
 
 from protcontact.alignment import Alignment
-from protcontact.errors import FormatError, InputError, LanguageModelError, NotFittedError
-from protcontact.features.esm import LanguageModel
+from protcontact.errors import InputError
 from protcontact.files import FilePath
 from protcontact.formats.arrays import as_floats, one_each
 from protcontact.formats.labels import Labels, checked_labels, require_both_classes
@@ -21,10 +18,12 @@ from protcontact.formats.residue_scores import ScoredProtein, write_scores
 from protcontact.formats.streams import Destination
 from protcontact.learning.devices import Device, choose_device, predicting
 from protcontact.learning.lanes import in_order
+from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.sharing import morf_bytes
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
 from protcontact.memory import require_memory
 from protcontact.morf.channels import is_bare
+from protcontact.morf.embedding import Embedder
 from protcontact.morf.network import MoRFNetwork
 from protcontact.morf.regions import SHORTEST_MORF, Region, find_regions, region_mask
 from protcontact.morf.settings import MoRFArchitecture, MoRFTraining
@@ -83,7 +82,7 @@ class MoRFPredictor:
         self.cross_validation: CrossValidation | None = None
         self._svm_seed: int | None = None
         self._scorer: MoRFNetwork | Machines | None = None
-        self._language: LanguageModel | None = None
+        self._embedder = Embedder()
 
     def __repr__(self) -> str:
         kind = "nine SVMs" if self._svm_seed is not None else self.architecture.language_model
@@ -150,17 +149,18 @@ class MoRFPredictor:
         tensors, saved = load_weights(path, _KIND)
         predictor = cls(device=device)
         tensors = {name: tensor.to(predictor.device) for name, tensor in tensors.items()}
-        try:
+        with restoring(path):
+            width, depth = saved["language"]
             predictor.architecture = MoRFArchitecture(**saved["architecture"])
             predictor.threshold, predictor._svm_seed = float(saved["threshold"]), saved["svm_seed"]
             if predictor._svm_seed is not None:
                 predictor._scorer = Machines(tensors)
             else:
-                predictor._scorer = MoRFNetwork(predictor.architecture, saved["language"][0], 0)
+                predictor._scorer = MoRFNetwork(predictor.architecture, width, 0)
                 predictor._scorer.to(predictor.device).load_state_dict(tensors)
-        except (InputError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise FormatError(str(path), f"the weights do not fit the model: {error}") from error
-        predictor._load_language(language_model, saved["language"])
+        predictor._embedder = Embedder.load(
+            predictor.architecture, predictor.device, language_model, trained_on=(width, depth)
+        )
         return predictor
 
     def save(self, path: FilePath) -> None:
@@ -174,12 +174,12 @@ class MoRFPredictor:
         ...     MoRFPredictor.load(f"{folder}/mine.safetensors").architecture.folds
         10
         """
-        scorer = self._fitted()
+        scorer = fitted(self._scorer, self)
         configuration = {
             "architecture": attrs.asdict(self.architecture),
             "threshold": float(self.threshold),
             "svm_seed": self._svm_seed,
-            "language": self._language_size(),
+            "language": self._embedder.size,
         }
         tensors = scorer.tensors if isinstance(scorer, Machines) else scorer.state_dict()
         save_weights(path, _KIND, tensors, configuration)
@@ -197,13 +197,13 @@ class MoRFPredictor:
         >>> MoRFPredictor.pretrained().predict(Alignment.from_sequences(["MKVLA", "MRILG"])).shape
         (5,)
         """
-        scorer, profile = self._fitted(), as_profile(target)
+        scorer, profile = fitted(self._scorer, self), as_profile(target)
         with predicting(self.device):
             if isinstance(scorer, Machines):
                 return scorer.score(profile)
-            bytes_each = 3000 + 12 * self._language_size()[0]
+            bytes_each = 3000 + 12 * self._embedder.size[0]
             require_memory(bytes_each * profile.length, f"scoring {profile.length:,} residues")
-            states = self._states(profile.sequence)
+            states = self._embedder.states(profile.sequence)
             channels = [each[0] for each in scorer.channels([profile], states)]
             return scorer.probabilities(scorer.evidence(channels), is_bare(profile))
 
@@ -400,16 +400,16 @@ class MoRFPredictor:
 
         main = np.flatnonzero(~auxiliary).tolist()
         require_both_classes([labels[index] for index in main])
-        if self._language is None:
-            self._load_language(None, None)
+        if self._embedder.model is None:
+            self._embedder = Embedder.load(self.architecture, self.device)
         network = copy.deepcopy(self._scorer)
         if not isinstance(network, MoRFNetwork):
-            network = MoRFNetwork(self.architecture, self._language_size()[0], training.seed)
+            network = MoRFNetwork(self.architecture, self._embedder.size[0], training.seed)
         hidden = held_out(families, labels, auxiliary, self.architecture, training.seed)
         scores = fit_network(
             network.to(self.device),
             Examples(profiles, labels, auxiliary, hidden),
-            self._states,
+            self._embedder.states,
             training,
             fresh=self._scorer is None,
             progress=progress,
@@ -418,15 +418,10 @@ class MoRFPredictor:
         self._scorer, self.threshold = network, best.threshold
         self.cross_validation = CrossValidation(*scores)
 
-    def _fitted(self) -> MoRFNetwork | Machines:
-        if self._scorer is None:
-            raise NotFittedError("this predictor has no weights; fit it, or use pretrained()")
-        return self._scorer
-
     def _batch(
         self, predict: Callable[[Profile], _Result], targets: Targets, progress: bool
     ) -> Iterator[_Result]:
-        self._fitted()
+        fitted(self._scorer, self)
         profiles, count = as_profiles(targets)
         return in_order(
             predict,
@@ -436,34 +431,10 @@ class MoRFPredictor:
             total=count,
             progress=progress,
             # Without ESM-2 the steps are so short that two targets would only fight for the GIL.
-            overlap=self._language is not None,
+            overlap=self._embedder.model is not None,
         )
 
     def _scored(self, profile: Profile, threshold: float | None, min_length: int) -> ScoredProtein:
         scores = self.predict(profile)
         calls = region_mask(scores, self.threshold if threshold is None else threshold, min_length)
         return ScoredProtein(profile.name, profile.sequence, profile.positions, scores, calls)
-
-    def _load_language(self, source: FilePath | None, size: Any) -> None:
-        """Load ESM-2, if the architecture has one, and check it against the `size` trained on."""
-        if (name := self.architecture.language_model) is None:
-            if source is not None:
-                raise InputError("this model uses no language model; choose 'esm'")
-            return
-        layers = max(self.architecture.layers)
-        self._language = LanguageModel.load(source or name, self.device, layers=layers)
-        if size not in (None, found := self._language_size()):
-            raise LanguageModelError(
-                f"this model was trained on {name} (width and layers {size}), "
-                f"and {source or name} is another ESM-2 ({found})"
-            )
-
-    def _language_size(self) -> list[int]:
-        return [0, 0] if self._language is None else [self._language.width, self._language.depth]
-
-    def _states(self, sequence: str) -> Tensor | None:
-        """Return the sum of ESM-2's chosen layers, in the half precision that training keeps."""
-        if self._language is None:
-            return None
-        layers = self._language.embed(sequence, self.architecture.layers)
-        return layers.sum(1, dtype=torch.float32).half().cpu()

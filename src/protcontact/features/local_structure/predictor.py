@@ -9,7 +9,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from protcontact.alignment import Alignment
-from protcontact.errors import FormatError, InputError, NotFittedError
+from protcontact.errors import InputError
+from protcontact.features.evidence import MOST_ROWS, sample_rows
 from protcontact.features.local_structure.network import LocalNetwork, new_network, residue_inputs
 from protcontact.features.local_structure.settings import (
     LocalStructureArchitecture,
@@ -21,7 +22,9 @@ from protcontact.formats.arrays import one_each
 from protcontact.formats.sequences import first_difference
 from protcontact.learning.devices import Device, choose_device, predicting
 from protcontact.learning.examples import family_chances
+from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
+from protcontact.memory import require_memory
 
 Target = Alignment | str
 
@@ -80,13 +83,11 @@ class LocalStructurePredictor:
     def load(cls, path: FilePath, *, device: Device = None) -> "LocalStructurePredictor":
         """Load a file that `save` wrote. It holds only numbers and text, so no code runs."""
         tensors, configuration = load_weights(path, _KIND)
-        try:
+        with restoring(path):
             architecture = LocalStructureArchitecture(**configuration["architecture"])
             history = list(configuration["history"])
             network = new_network(architecture, seed=0)
             network.load_state_dict(tensors)
-        except (InputError, KeyError, RuntimeError, TypeError) as error:
-            raise FormatError(str(path), f"the weights do not fit the network: {error}") from error
         predictor = cls(architecture, device=device)
         predictor._network, predictor.history = network.to(predictor.device), history
         return predictor
@@ -102,7 +103,8 @@ class LocalStructurePredictor:
         ...     LocalStructurePredictor.load(f"{folder}/mine.safetensors").architecture.blocks
         9
         """
-        tensors = {name: tensor.half() for name, tensor in self._fitted().state_dict().items()}
+        network = fitted(self._network, self)
+        tensors = {name: tensor.half() for name, tensor in network.state_dict().items()}
         configuration = {"architecture": attrs.asdict(self.architecture), "history": self.history}
         save_weights(path, _KIND, tensors, configuration)
 
@@ -121,7 +123,7 @@ class LocalStructurePredictor:
         (5, 3)
         """
         with predicting(self.device):
-            return _predict(self._fitted(), _as_alignment(target))
+            return _predict(fitted(self._network, self), _as_alignment(target))
 
     def predict_many(
         self, targets: Iterable[Target], *, progress: bool = True
@@ -208,18 +210,17 @@ class LocalStructurePredictor:
         self._network, self.history = network.half().float(), history
         return self
 
-    def _fitted(self) -> LocalNetwork:
-        if self._network is None:
-            raise NotFittedError(
-                "this predictor has no weights; fit it, or use LocalStructurePredictor.pretrained()"
-            )
-        return self._network
-
 
 def _predict(network: LocalNetwork, alignment: Alignment) -> LocalStructure:
+    rows, length = min(alignment.depth, MOST_ROWS), alignment.length
+    require_memory(
+        (3 * rows + 40 * network.last.in_features) * length,
+        f"the local structure of {length:,} residues from {alignment.depth:,} rows",
+    )
     count = len(alignment.chain_lengths)
     chains = [alignment] if count == 1 else map(alignment.chain, range(count))
-    fractions = np.vstack([network.fractions(residue_inputs(chain.states)) for chain in chains])
+    inputs = (residue_inputs(sample_rows(chain.states)) for chain in chains)
+    fractions = np.vstack([network.fractions(each) for each in inputs])
     return LocalStructure(alignment.query, fractions[:, :3], fractions[:, 3])
 
 

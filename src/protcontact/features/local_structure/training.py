@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from protcontact.alphabet import GAP
 from protcontact.features.local_structure.network import SPACER, LocalNetwork, residue_inputs
 from protcontact.features.local_structure.settings import LocalStructureTraining
 from protcontact.features.local_structure.value import LocalStructure
+from protcontact.learning.augmentation import augment
 from protcontact.learning.examples import checksum
 from protcontact.learning.loop import Task
 
@@ -65,24 +65,7 @@ class Sampler(Generic[_Scalar]):
 
 def varied_inputs(states: NDArray[np.uint8], random: np.random.Generator) -> NDArray[np.float32]:
     """Return the inputs of a random part of an alignment, at times with another query."""
-    depth, length = states.shape
-    shallow = random.random() < 0.3
-    kept = depth ** random.random() ** 1.5 if shallow else depth * random.uniform(0.3, 1)
-    chosen = random.permutation(depth)[: min(max(1, int(kept)), _MOST_ROWS)]
-    rows = states[chosen]
-    # A homologue has much the same structure, and keeps the network from recalling sequences.
-    present = rows[0] < GAP
-    close = present.mean() > 0.8 and np.mean(rows[0] == states[0]) > 0.3
-    rows[0] = np.where(present & (close and random.random() < 0.7), rows[0], states[0])
-    if random.random() < 0.15:
-        # Users' alignments hold more fragments than those of a training set.
-        cuts = random.uniform(-1, 0.4, (2, len(rows) - 1, 1)) * length
-        place = np.arange(length)
-        rows[1:][(place < cuts[0]) | (place[::-1] < cuts[1])] = GAP
-    if depth < 10:
-        changed = np.flatnonzero(random.random(length) < random.uniform(0, 0.15))
-        rows[:, changed] = rows[:, random.integers(length, size=len(changed))]
-    return residue_inputs(rows)
+    return residue_inputs(augment(states, random)[:_MOST_ROWS])
 
 
 def local_task(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from numbers import Integral
+from types import MappingProxyType
 from typing import ClassVar
 
 import attrs
@@ -105,6 +106,18 @@ class FeatureStack(Mapping[str, Floats]):
         if accessibility is not None:
             _, given["accessibility"] = read_solv(accessibility, query=alignment.query)
         return stack.with_channels(given)
+
+    @property
+    def given(self) -> Mapping[str, Floats]:
+        """The channels that were given, by name. Asking for them computes nothing.
+
+        Examples
+        --------
+        >>> stack = FeatureStack.from_alignment(Alignment.from_sequences(["AC"]))
+        >>> list(stack.with_channels({"accessibility": [0.5, 0.5]}).given)
+        ['accessibility']
+        """
+        return MappingProxyType({name: self[name] for name in self._given})
 
     def with_channels(self, channels: Mapping[str, ArrayLike]) -> "FeatureStack":
         """Return a stack of the same alignment in which these channels are given, not computed.

@@ -56,7 +56,7 @@ class Job:
         arrays: list[NDArray[Any] | None]
         if isinstance(self.model, ContactModel):
             stack = single_chain(target)
-            alignment, given = stack.alignment, stack._given
+            alignment, given = stack.alignment, stack.given
             arrays = [alignment.codes, alignment.positions]
             for name in sorted(given):
                 arrays += [np.array(name), given[name]]

@@ -146,7 +146,7 @@ def test_errors_name_file_line_and_cause(tmp_path, text, line, cause):
 
 def test_a_long_query_over_many_short_rows_allocates_nothing_large():
     with pytest.raises(FormatError, match="row 2 has 1 columns"):
-        read("A" * 2_000_000 + "/A" * 200_000)
+        read("A" * 100_000 + "/A" * 1_000_000)
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,8 @@ def test_stars_are_zeros_and_neff_is_no_probability():
     [
         ("//\n", "", "line 17: the file is cut short"),
         ("LENG  2", "LENG  3", "line 19: the header gives a length of 3, but 2 positions follow"),
-        ("LENG  2", "LENG  0", "line 3: expected a length above 0"),
-        ("LENG  2", "LENG  " + "9" * 5000, "line 3: expected a length above 0"),
+        ("LENG  2", "LENG  0", "line 3: expected a length from 1"),
+        ("LENG  2", "LENG  " + "9" * 5000, "line 3: expected a length from 1"),
         ("       0 * * * * * * 2500 0 0\n", "", "a line is missing"),
         ("1000\t1000", "1000", "line 13: expected 23 fields, not 22"),
         ("1000\t1000", "1000\t1,0", "line 13: '1,0' is not a number"),

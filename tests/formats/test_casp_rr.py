@@ -76,8 +76,12 @@ def test_a_given_sequence_must_agree_with_the_file():
 
 
 def test_a_stray_large_index_is_refused_before_allocating():
+    for line in "1 30000 0.5", "1 A 30000 C 0 0.5":
+        with pytest.raises(FormatError, match=r"30,000 residues .* give the target's sequence"):
+            read(line)
     with pytest.raises(MemoryLimitError, match="99,999 residues"):
-        read("1 99999 0.5" + " 0.1" * 10)
+        read("1 99999 0.5" + " 0.1" * 10, "A" * 99_999)
+    assert read("1 3001 0.5", "A" * 3001).length == 3001
 
 
 def test_pairs_are_numbered_along_the_target():

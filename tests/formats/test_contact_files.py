@@ -11,8 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protcontact import ContactMap, FormatError, InputError, ProtContactError, Structure
-from protcontact.formats.fields import lines_of
-from protcontact.kernels.parsing import find_lines
 
 LIST = "3 A 4 C 0 0.5\n3 A 6 E 0 -1.5\n"
 TABLE = "i,A_i,j,A_j,fn,cn\n3,A,4,C,0,0.5\n3,A,6,E,0,-1.5\n"
@@ -118,13 +116,6 @@ def test_damaged_files_read_or_raise_our_error(text, start, cut, noise):
         assert "<stream>" in str(error)
     else:
         assert found.length == len(found.positions)
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.text("a1 \t\n\r\0é", max_size=30))
-def test_lines_are_found_as_in_every_other_format(text):
-    content = np.frombuffer(bytearray(text.encode()), np.uint8)
-    np.testing.assert_array_equal(lines_of("", content).spans, find_lines(content))
 
 
 @pytest.mark.parametrize("name", ["map.npz", "map.NPZ.gz"])

@@ -13,7 +13,7 @@ def test_lines_equal_those_of_a_regular_expression(letter_weight):
     for size in [*range(70), 20_000]:
         text = random.choice(signs, size)
         expected = [list(line.span()) for line in re.finditer(rb"A([^\r\n]*A)?", text.tobytes())]
-        assert find_lines(text).tolist() == expected
+        assert np.concatenate([*find_lines(text)]).tolist() == expected
 
 
 def test_translation_on_threads_equals_numpy(monkeypatch):

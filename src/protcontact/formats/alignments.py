@@ -13,8 +13,6 @@ from protcontact.formats.lines import Lines
 from protcontact.formats.rows import Rows
 from protcontact.formats.streams import Destination, Source, name_of, quoted, suffix_of, write_bytes
 
-__all__ = ["Destination", "Rows", "Source", "parse_sequences", "read_alignment", "write_alignment"]
-
 _READABLE = ("a3m", "a2m", "fasta", "stockholm", "clustal", "psicov")
 _WRITTEN_BY_SUFFIX = {
     ".a3m": "a3m",
@@ -27,27 +25,11 @@ _FILE_NAME = re.compile(r".+\.([a-z][a-z0-9]{1,8}|A[23]M|ALN|FASTA|STO|TXT)")
 
 
 def read_alignment(source: Source, *, format: str | None = None) -> Rows:
-    r"""Read an alignment, plain or compressed.
-
-    Parameters
-    ----------
-    source, format
-        As for `Alignment.read`.
-
-    Returns
-    -------
-    Rows
-
-    Examples
-    --------
-    >>> import io
-    >>> read_alignment(io.StringIO(">q\nmkACDE\n>h\n..AC-E\n")).positions
-    array([3, 4, 5, 6])
-    """
+    """Read a path or a stream; without a `format`, the content decides."""
     from protcontact.formats import clustal, fasta, psicov, stockholm
 
     chosen = None if format is None else _checked(format, _READABLE)
-    lines = Lines.read(source)
+    lines = Lines.read(source, compiled=True)
     match chosen or _detect(lines):
         case "a3m" | "a2m":
             return fasta.parse(lines, "insertions")
@@ -63,23 +45,8 @@ def read_alignment(source: Source, *, format: str | None = None) -> Rows:
             return fasta.parse(lines)
 
 
-def parse_sequences(sequences: Iterable[str]) -> Rows:
-    """Turn aligned sequences, the query first, into rows by the same rules as a file's.
-
-    Parameters
-    ----------
-    sequences : iterable of str
-        White space around a sequence and line breaks within it are dropped.
-
-    Returns
-    -------
-    Rows
-
-    Examples
-    --------
-    >>> list(parse_sequences(["ACDE", "AwC-E"]).letters())
-    [b'ACDE', b'AC-E']
-    """
+def parse_sequences(sequences: Iterable[str], *, every_column: bool = False) -> Rows:
+    """Turn aligned sequences, the query first, into rows by the same rules as a file's."""
     from protcontact.formats.letters import RowText, encode
 
     if isinstance(sequences, str | bytes) or not isinstance(sequences, Iterable):
@@ -99,28 +66,11 @@ def parse_sequences(sequences: Iterable[str]) -> Rows:
         ("",) * len(rows),
         lambda offset, cause: InputError(cause),
     )
-    return encode(text, if_ambiguous="residues")
+    return encode(text, if_ambiguous="residues", every_column=every_column)
 
 
 def write_alignment(rows: Rows, destination: Destination, *, format: str | None = None) -> None:
-    """Write an alignment. A file is replaced whole or not at all.
-
-    Parameters
-    ----------
-    rows : Rows
-    destination : path or stream
-        A path that ends in ``.gz``, ``.xz``, ``.bz2`` or ``.zst`` is compressed.
-    format : {"a3m", "fasta", "psicov"}, optional
-        By default the suffix decides. A stream without a known suffix gets A3M, the one format
-        that keeps names, positions and chain lengths.
-
-    Examples
-    --------
-    >>> import sys
-    >>> write_alignment(parse_sequences(["ACDE", "AC-E"]), sys.stdout, format="psicov")
-    ACDE
-    AC-E
-    """
+    """Write to a path or a stream. Without a format the suffix decides, and a stream gets A3M."""
     from protcontact.formats import fasta, psicov
 
     renderers = {"a3m": fasta.render_a3m, "fasta": fasta.render_fasta, "psicov": psicov.render}

@@ -52,6 +52,8 @@ def _as_array(values: ArrayLike, name: str, kinds: str, content: str) -> NDArray
         array = np.asarray(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of {content} ({error})") from error
-    if array.size and array.dtype.kind not in kinds:
+    if not array.size:
+        return np.empty(array.shape)  # an empty list has no kind of its own
+    if array.dtype.kind not in kinds:
         raise InputError(f"{name} must be an array of {content}, not of {array.dtype}")
     return array

@@ -8,9 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protcontact.errors import FormatError, InputError
-from protcontact.formats.fields import read_numbers, require, some_lines
+from protcontact.formats.fields import read_numbers, require
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import Lines
-from protcontact.formats.pair_lists import LONGEST_TARGET, as_scores, render_lines, residue_numbers
+from protcontact.formats.pair_lists import (
+    as_scores,
+    render_lines,
+    require_support,
+    residue_numbers,
+)
 from protcontact.formats.pair_scores import Scores
 from protcontact.formats.positions import format_positions, parse_positions
 from protcontact.formats.streams import quoted
@@ -32,8 +38,7 @@ def parse(lines: Lines, target_length: int | None) -> tuple[Scores, bool]:
     A file that does not say which residues it covers ends at `target_length`, or failing that at
     the last residue listed.
     """
-    first_bytes = lines.text[lines.spans[:, 0]]
-    is_pair = (first_bytes >= ord("0")) & (first_bytes <= ord("9"))
+    is_pair = lines.starting_with(b"0123456789")
     start = int(is_pair.argmax()) if is_pair.any() else len(lines)
     own, ranges = _header(lines, start)
     listed = _pair_lines(lines, is_pair, start)
@@ -47,6 +52,8 @@ def parse(lines: Lines, target_length: int | None) -> tuple[Scores, bool]:
         rule = "the probabilities of distances must lie between 0 and 1"
         require(listed, (bins < 0) | (bins > 1), rule)
     sequence, positions = _residues(lines, own, ranges, target_length or numbers.max(initial=0))
+    if not (own or target_length):
+        require_support(listed, len(positions))
     scores = as_scores(listed, numbers, table[:, SCORE_COLUMN[width]], sequence, positions, bins)
     return scores, bool(ranges)
 
@@ -81,9 +88,9 @@ def _exact_lines(layout: bytes, scores: Scores, pairs: Pairs) -> Iterator[bytes]
 
 def _header(lines: Lines, start: int) -> tuple[str, str]:
     """Return the sequence and the ranges of residue numbers, each empty if the file has none."""
-    found = {"sequence": b"", "ranges": b""}
-    residues, in_model = b"", False
-    for index, text in enumerate(some_lines(lines, slice(start))):
+    found = {"sequence": bytearray(), "ranges": bytearray()}
+    residues, in_model = bytearray(), False
+    for index, text in enumerate(lines.select(slice(start))):
         words = text.upper().split()
         if start == len(lines) and index == start - 1 and words[0] in _ENDS:
             break
@@ -107,14 +114,14 @@ def _pair_lines(lines: Lines, is_pair: NDArray[np.bool_], start: int) -> Lines:
     """Return the first model's lines of pairs, which start at `start`."""
     for index in (start + np.flatnonzero(~is_pair[start:])).tolist():
         if (word := lines[index].upper().split()[0]) in (*_ENDS, b"MODEL"):
-            return some_lines(lines, is_pair & (np.arange(len(lines)) < index))
+            return lines.select(is_pair & (np.arange(len(lines)) < index))
         if word != b"REMARK":
             raise lines.error(index, f"expected a pair of residues, not {quoted(lines[index])}")
     if start == len(lines) and lines[-1].upper() not in _ENDS:
         raise FormatError(lines.source, "the file lists no pairs of residues")
     if start < len(lines) and lines[0].upper().startswith(b"PFRMAT"):
         raise lines.error(-1, "the last line is not END; the file may be cut short")
-    return some_lines(lines, is_pair)
+    return lines.select(is_pair)
 
 
 def _residues(
@@ -123,10 +130,13 @@ def _residues(
     """Return the sequence and the residue numbers that the map covers."""
     if not (own or ranges or last):
         raise FormatError(lines.source, "the file has neither pairs of residues nor a sequence")
+    if len(own) > LONGEST:
+        cause = f"the sequence has {len(own):,} residues, over the limit of {LONGEST:,}"
+        raise FormatError(lines.source, cause)
     if not ranges:
         return own or None, np.arange(1, (len(own) or last) + 1, dtype=np.int64)
-    listed = parse_positions(ranges, len(own) or LONGEST_TARGET)
-    if listed is None or (own and listed[-1] > len(own)):
+    listed = parse_positions(ranges, len(own) or LONGEST)
+    if listed is None or listed[-1] > (len(own) or LONGEST):
         cause = f"REMARK POSITIONS {quoted(ranges)} does not list rising residues of the target"
         raise FormatError(lines.source, cause)
     return "".join(own[position - 1] for position in listed) if own else None, listed

@@ -2,10 +2,11 @@
 
 import re
 
-from protcontact.formats.blocks import Piece, join_blocks
+import numpy as np
+
+from protcontact.formats.blocks import join_blocks
 from protcontact.formats.lines import Lines
 from protcontact.formats.rows import Rows
-from protcontact.formats.streams import quoted
 
 TITLE = re.compile(
     rb"CLUSTAL[WXO]?\b|(MUSCLE|PROBCONS|MSAPROBS|KALIGN)\s.*\d|.*\bmultiple sequence alignment",
@@ -15,15 +16,11 @@ TITLE = re.compile(
 
 def parse(lines: Lines) -> Rows:
     """Read the blocks, without residue counts and lines of conservation marks."""
-    pieces = []
     _, lines = lines.split_comments()
-    for index, line in enumerate(lines):
-        if (index == 0 and TITLE.match(line)) or not line.strip(b"*:. \t"):
-            continue
-        name, *letters = line.split()
-        if len(letters) == 2 and letters[1].isdigit():
-            letters.pop()
-        if len(letters) != 1:
-            raise lines.error(index, f"expected a name and its residues, not {quoted(line)}")
-        pieces.append(Piece(index, name, letters[0]))
-    return join_blocks(lines, pieces)
+    if len(lines) and TITLE.match(lines[0]):
+        lines = lines.select(slice(1, None))
+    is_marks = lines.starting_with(b"*:.")
+    is_marks[np.flatnonzero(is_marks)] = [
+        not line.strip(b"*:. \t") for line in lines.select(is_marks)
+    ]
+    return join_blocks(lines.select(~is_marks), with_counts=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from protcontact.alphabet import AMINO_ACIDS
 from protcontact.errors import FormatError
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import Lines
 from protcontact.formats.streams import quoted
 
@@ -38,7 +39,7 @@ def in_standard_order(values: NDArray[np.floating], letters: str) -> NDArray[np.
 def find_line(lines: Lines, *words: bytes) -> int:
     """Return the first line that starts with these words."""
     for index, line in enumerate(lines):
-        if tuple(line.upper().split()[: len(words)]) == words:
+        if tuple(line.upper().split(maxsplit=len(words))[: len(words)]) == words:
             return index
     start = b" ".join(words).decode()
     raise FormatError(lines.source, f"no line starts with {start!r}; the file may be cut short")
@@ -47,19 +48,20 @@ def find_line(lines: Lines, *words: bytes) -> int:
 def whole_number(lines: Lines, index: int, field: int) -> int:
     """Return a count of positions from a header line."""
     words = lines[index].split()
-    if len(words) <= field or not words[field].isdigit() or not 0 < float(words[field]) < 1e9:
-        raise lines.error(index, f"expected a length above 0, not {quoted(lines[index])}")
-    return int(words[field])
+    if len(words) <= field or not words[field].isdigit() or not 0 < float(words[field]) <= LONGEST:
+        cause = f"expected a length from 1 to {LONGEST:,}, not {quoted(lines[index])}"
+        raise lines.error(index, cause)
+    return int(float(words[field]))  # int alone refuses thousands of leading zeros
 
 
 def check_body(lines: Lines, first: int, lines_each: int, length: int) -> int:
     """Check that `length` positions and a closing ``//`` follow line `first`; return its place."""
-    starts = lines.text[lines.spans[first:, 0]]
-    if not (starts == ord("/")).any():
+    is_end = lines.starting_with(b"/")[first:]
+    if not is_end.any():
         found = max(0, len(lines) - first) // lines_each
         cause = f"the file is cut short: it ends without '//', after {found} of {length} positions"
         raise lines.error(len(lines) - 1, cause)
-    end = first + int(np.argmax(starts == ord("/")))
+    end = first + int(is_end.argmax())
     if (end - first) % lines_each:
         raise lines.error(end, f"a line is missing or extra: each position takes {lines_each}")
     if (found := (end - first) // lines_each) != length:
@@ -73,7 +75,7 @@ def check_body(lines: Lines, first: int, lines_each: int, length: int) -> int:
 
 def split_rows(lines: Lines, rows: range) -> list[list[bytes]]:
     """Return the fields of some lines. ``*`` becomes infinity, the cost of probability 0."""
-    part = Lines(lines.source, lines.text, lines.spans[rows.start : rows.stop : rows.step])
+    part = lines.select(slice(rows.start, rows.stop, rows.step))
     # Narrow columns let negative numbers touch.
     return [line.replace(b"*", b"inf").replace(b"-", b" -").split() for line in part]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from protcontact.errors import FormatError, InputError
 from protcontact.formats import casp_rr, ccmpred, contact_npz, coupling_lists, restraints
-from protcontact.formats.fields import lines_of
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import Lines
 from protcontact.formats.matching import is_numbered_from_one, onto_native
 from protcontact.formats.pair_scores import Scores, checked_scores
@@ -22,6 +22,7 @@ from protcontact.formats.streams import (
     write_bytes,
 )
 from protcontact.kernels.ranking import Count, Separation, best_pairs, pair_count, pairs_within
+from protcontact.memory import require_memory
 
 _READABLE = ("rr", "ccmpred", "freecontact", "plmc", "evcouplings", "npz")
 _FORMAT_OF_SUFFIX = {
@@ -60,7 +61,7 @@ def read_contacts(source: Source, sequence: str | None, format: str | None) -> S
     if format == "npz" or (format is None and contact_npz.is_archive(content)):
         found, may_be_part = contact_npz.parse(content, name), False
     else:
-        found, may_be_part = _parse_text(lines_of(name, content), given, format)
+        found, may_be_part = _parse_text(Lines.of(name, content), given, format)
     try:
         found = checked_scores(*found)
     except InputError as error:
@@ -99,6 +100,9 @@ def _render(scores: Scores, format: str, options: Writing) -> Iterable[bytes]:
         return ccmpred.render(scores)
     if options.rmode not in (None, 1, 2):
         raise InputError(f"rmode must be None, 1 or 2, not {options.rmode!r}")
+    if (last := scores.positions[-1]) > LONGEST:
+        raise InputError(f"the residue number {last:,} is over the limit of {LONGEST:,}; use npz")
+    require_memory(48 * scores.matrix.size, f"listing the pairs of {len(scores.matrix):,} residues")
     usual_count, usual_separation = _LISTED[format]
     count = usual_count if options.max_pairs is None else options.max_pairs
     separation = usual_separation if options.separation is None else options.separation
@@ -124,15 +128,15 @@ def _parse_text(everything: Lines, given: str | None, format: str | None) -> tup
     """Return the map, and whether the target may go on past its last residue."""
     comments, lines = everything.split_comments()
     if not len(lines):
-        cause = "the file lists no pairs of residues" if len(comments) else "the file is empty"
-        raise FormatError(lines.source, cause)
-    format = format or _format_of(lines)
+        raise FormatError(lines.source, "the file lists no pairs of residues")
+    format, length = format or _format_of(lines), None if given is None else len(given)
     if format == "rr":
-        return casp_rr.parse(lines, None if given is None else len(given))
+        return casp_rr.parse(lines, length)
     if format == "ccmpred":
         return ccmpred.parse(lines, comments), False
-    is_table = format == "evcouplings"
-    return (coupling_lists.parse_table if is_table else coupling_lists.parse_list)(lines), True
+    if format == "evcouplings":
+        return coupling_lists.parse_table(lines, comments, length), True
+    return coupling_lists.parse_list(lines, length), True
 
 
 def _format_of(lines: Lines) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protcontact.errors import FormatError, InputError, ProtContactError
+from protcontact.formats.limits import LARGEST_FILE
 from protcontact.formats.pair_scores import Scores
-from protcontact.formats.streams import SIZE_LIMIT
 from protcontact.memory import require_memory
 
 FORMAT_VERSION = 1
@@ -25,14 +25,17 @@ def parse(content: NDArray[np.uint8], name: str) -> Scores:
     """Return the stored fields, which are yet to be checked against each other."""
     try:
         with np.load(io.BytesIO(content.data), allow_pickle=False) as archive:
+            size = sum(member.file_size for member in archive.zip.infolist())
+            if size > LARGEST_FILE:
+                cause = f"the content is larger than the limit of {LARGEST_FILE:,} bytes"
+                raise FormatError(name, cause)
+            require_memory(len(content) + 3 * size, f"the contact map in {name}")
             if "kind" not in archive or archive["kind"].item() != _KIND:
                 cause = "the archive was not written by ContactMap.write; pass its array to"
                 raise FormatError(name, f"{cause} ContactMap (it has {', '.join(archive)[:200]})")
             if (version := archive["format_version"].item()) != FORMAT_VERSION:
                 cause = f"its format version is {version}, and this protcontact reads only"
                 raise FormatError(name, f"{cause} {FORMAT_VERSION}; upgrade protcontact")
-            size = sum(member.file_size for member in archive.zip.infolist())
-            require_memory(3 * size, f"the contact map in {name}")
             return Scores(
                 archive["matrix"],
                 archive["sequence"].item() if "sequence" in archive else None,
@@ -50,7 +53,8 @@ def render(scores: Scores) -> bytes:
     """Return the archive. It is not compressed, which would save little on such floats."""
     arrays: dict[str, Any] = {"kind": _KIND, "format_version": FORMAT_VERSION}
     arrays |= {name: value for name, value in scores._asdict().items() if value is not None}
-    if (size := sum(np.asarray(value).nbytes + 512 for value in arrays.values())) > SIZE_LIMIT:
-        raise InputError(f"the map takes {size:,} bytes, and no more than {SIZE_LIMIT:,} read back")
+    if (size := sum(np.asarray(value).nbytes + 512 for value in arrays.values())) > LARGEST_FILE:
+        raise InputError(f"the map takes {size:,} bytes, over the limit of {LARGEST_FILE:,}")
+    require_memory(2 * size, f"writing a map of {len(scores.matrix):,} residues")
     np.savez(file := io.BytesIO(), **arrays)
     return file.getvalue()

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protcontact.errors import FormatError
-from protcontact.formats.fields import read_fields, require, require_finite, some_lines
+from protcontact.formats.fields import read_fields, require, require_finite
 from protcontact.formats.lines import Lines
-from protcontact.formats.pair_lists import as_scores, residue_numbers
+from protcontact.formats.pair_lists import as_scores, require_support, residue_numbers
 from protcontact.formats.pair_scores import Scores
 from protcontact.formats.streams import quoted
 
 _LIST_LINE = re.compile(rb"\d+\s+[A-Za-z*.-]\s+\d+\s+[A-Za-z*.-]\s")
 _DELIMITER = re.compile("[,;\t]")
+_SPREADSHEET_ERROR = re.compile(rb"#(N/A|[A-Z/0]+[!?])[,;\t]")
+_MOST_COLUMNS = 1000
 _SCORE_TITLES = ("cn", "score", "probability")
 _UNKNOWN = ord("X")
 
@@ -28,14 +30,18 @@ def is_table(first_line: bytes) -> bool:
     return {"i", "j"} <= set(_titles(first_line))
 
 
-def parse_list(lines: Lines) -> Scores:
+def parse_list(lines: Lines, target_length: int | None) -> Scores:
     """Read ``i A_i j A_j ... score``. The last column is the one corrected by APC."""
     width = max(6, len(lines[0].split()))
-    return _parse(lines, ["i", "a_i", "j", "a_j", *[""] * (width - 5), "cn"], "cn", None)
+    titles = ["i", "a_i", "j", "a_j", *[""] * (width - 5), "cn"]
+    return _parse(lines, titles, "cn", None, target_length)
 
 
-def parse_table(lines: Lines) -> Scores:
+def parse_table(lines: Lines, comments: Lines, target_length: int | None) -> Scores:
     """Read the columns i, j, A_i, A_j and cn of a table with a header."""
+    for index, comment in enumerate(comments):
+        if _SPREADSHEET_ERROR.match(comment):
+            raise comments.error(index, f"{quoted(comment)} starts with a spreadsheet's error")
     titles = _titles(lines[0])
     score = next((title for title in _SCORE_TITLES if title in titles), None)
     if score is None or not is_table(lines[0]):
@@ -47,7 +53,7 @@ def parse_table(lines: Lines) -> Scores:
     filled[0] = False
     if not filled.any():
         raise FormatError(lines.source, "the file lists no pairs of residues")
-    return _parse(some_lines(lines, filled), titles, score, delimiter)
+    return _parse(lines.select(filled), titles, score, delimiter, target_length)
 
 
 def _titles(line: bytes) -> list[str]:
@@ -55,7 +61,11 @@ def _titles(line: bytes) -> list[str]:
     return [title.strip(' "').replace(" ", "_") for title in titles]
 
 
-def _parse(lines: Lines, titles: list[str], score: str, delimiter: str | None) -> Scores:
+def _parse(
+    lines: Lines, titles: list[str], score: str, delimiter: str | None, target_length: int | None
+) -> Scores:
+    if len(titles) > _MOST_COLUMNS:
+        raise lines.error(0, f"{len(titles):,} columns are too many for a list of couplings")
     kinds = {"i": "f8", "j": "f8", score: "f8", "segment_i": "S16", "segment_j": "S16"}
     dtype = [(f"f{index}", kinds.get(title, "S4")) for index, title in enumerate(titles)]
     records = read_fields(lines, dtype, len(titles), delimiter)
@@ -66,6 +76,8 @@ def _parse(lines: Lines, titles: list[str], score: str, delimiter: str | None) -
     require_finite(lines, columns[score])
     numbers = residue_numbers(lines, np.column_stack([columns["i"], columns["j"]]))
     positions = np.arange(numbers.min(), numbers.max() + 1)
+    if len(positions) > (target_length or 0):
+        require_support(lines, len(positions))
     sequence = None
     if "a_i" in columns and "a_j" in columns:
         labels = np.column_stack([columns["a_i"], columns["a_j"]])

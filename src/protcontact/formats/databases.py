@@ -1,25 +1,24 @@
 """Protein FASTA files of any size, read a piece at a time."""
 
-import codecs
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
-from xopen import xopen
 
 from protcontact.errors import FormatError
-from protcontact.formats.lines import count_breaks
+from protcontact.formats.limits import LONGEST as LONGEST
+from protcontact.formats.lines import count_breaks, line_after
 from protcontact.formats.rows import PackedNames
-from protcontact.formats.streams import quoted
+from protcontact.formats.streams import quoted, unpacked_file
+from protcontact.formats.text import cleaned
 from protcontact.kernels import records
 
 SYMBOLS = "ACDEFGHIKLMNPQRSTVWY-BJZOUX"
 """A residue's code is its index here, which is HMMER's order."""
-LONGEST = 100_000
-"""The most residues in one sequence, which is HMMER's limit."""
 PIECE_BYTES = 8 << 20
 
 _LONGEST_RECORD_BYTES = 64 << 20
@@ -30,8 +29,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 _TABLE = np.full(256, _UNKNOWN, np.uint8)
 _TABLE[list(SYMBOLS.encode())] = _TABLE[list(SYMBOLS.lower().encode())] = range(len(SYMBOLS))
-# A file made by joining others has their byte-order marks within it.
-_TABLE[list(b" \t\v\f\0\x1a-." + codecs.BOM_UTF8)] = records.BLANK
+_TABLE[list(b" \t\v\f\0\x1a-.")] = records.BLANK
 _TABLE[list(b"\r\n")] = records.BREAK
 _TABLE[list(b"#;")] = records.COMMENT
 _TABLE[ord("*")] = records.STOP
@@ -82,7 +80,7 @@ def read_pieces(path: Path, piece_bytes: int = PIECE_BYTES) -> Iterator[Piece]:
     """
     offset, count = 0, 0
     for text in _whole_records(path, piece_bytes):
-        piece = _parse(text, path, offset)
+        piece = _parse(cleaned(text, str(path)), path, offset)
         offset += len(text)
         if len(piece):
             if not count:
@@ -93,15 +91,11 @@ def read_pieces(path: Path, piece_bytes: int = PIECE_BYTES) -> Iterator[Piece]:
         raise FormatError(str(path), "the file holds no sequence")
 
 
-def _blocks(path: Path, size: int) -> Iterator[bytes]:
-    # Without a name, xopen goes by content: browsers unpack files and keep their suffix.
-    with path.open("rb") as file, open(file.fileno(), "rb", closefd=False) as unnamed:
-        try:
-            with xopen(unnamed, "rb", threads=0) as stream:
-                while block := stream.read(size):
-                    yield block
-        except Exception as error:  # each codec has its own errors
-            raise FormatError(str(path), f"the file is damaged or cut short ({error})") from error
+def _blocks(path: Path, size: int, most: int = sys.maxsize) -> Iterator[bytes]:
+    with unpacked_file(path) as stream:
+        while block := stream.read(min(size, most)):
+            most -= len(block)
+            yield block
 
 
 def _whole_records(path: Path, size: int) -> Iterator[bytes]:
@@ -122,7 +116,9 @@ def _whole_records(path: Path, size: int) -> Iterator[bytes]:
 
 def _parse(text: bytes, path: Path, offset: int) -> Piece:
     def error_at(place: int, cause: str) -> FormatError:
-        return FormatError(str(path), cause, _line_at(path, offset + place))
+        # The file is read again to number the line, so that sound files do not pay for counting.
+        line = line_after(_blocks(path, PIECE_BYTES, offset)) + count_breaks(text[:place])
+        return FormatError(str(path), cause, line)
 
     array = np.frombuffer(text, np.uint8)
     residues = np.empty(len(text), np.uint8)
@@ -141,17 +137,6 @@ def _parse(text: bytes, path: Path, offset: int) -> Piece:
     headers = PackedNames(array, np.ascontiguousarray(spans[:, :2]))
     nbytes = size + 16 * len(spans) + int((spans[:, 1] - spans[:, 0]).sum())
     return Piece(residues[:size].copy(), np.append(spans[:, 2], size), headers, nbytes)
-
-
-def _line_at(path: Path, offset: int) -> int:
-    """Read the file again to number a line, so that sound files do not pay for counting."""
-    line, last = 1, b""
-    for block in _blocks(path, PIECE_BYTES):
-        line += count_breaks(last + block[:offset]) - count_breaks(last)
-        offset, last = offset - len(block), block[-1:]
-        if offset <= 0:
-            break
-    return line
 
 
 def _require_proteins(piece: Piece, path: Path) -> None:

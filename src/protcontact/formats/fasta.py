@@ -25,6 +25,7 @@ _LOWER_CASE_BY_SUFFIX: dict[str, LowerCase] = {
 
 def parse(lines: Lines, lower_case: LowerCase | None = None) -> Rows:
     """Read the records, leaving out HH-suite's annotation rows."""
+    lines.require_memory(per_byte=0, per_line=64)
     comments, lines = lines.split_comments()
     chains = _CHAINS.fullmatch(comments[0]) if len(comments) else None
     for start, end in comments.spans:
@@ -56,11 +57,13 @@ def parse(lines: Lines, lower_case: LowerCase | None = None) -> Rows:
 
 def render_fasta(rows: Rows) -> Iterator[bytes]:
     """Yield the records, with the query's residue numbers in its header unless they are plain."""
-    for row, (name, letters) in enumerate(zip(rows.names, rows.letters(), strict=True)):
-        header = " ".join(name.splitlines())
-        if row == 0 and rows.positions[-1] != len(rows.positions):
-            header = f"{header} positions={format_positions(rows.positions)}".lstrip()
-        yield b">%b\n%b\n" % (header.encode(errors="replace"), letters if row else rows.query)
+    headers = (" ".join(name.splitlines()).encode(errors="replace") for name in rows.names)
+    records = zip(headers, rows.letters(), strict=True)
+    header, _ = next(records)
+    if rows.positions[-1] != len(rows.positions):
+        header = (header + b" positions=" + format_positions(rows.positions).encode()).lstrip()
+    yield b">%b\n%b\n" % (header, rows.query)
+    yield from map(b">%b\n%b\n".__mod__, records)
 
 
 def render_a3m(rows: Rows) -> Iterator[bytes]:
@@ -78,7 +81,7 @@ def _records(lines: Lines) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     if not lines[0].startswith(b">"):
         raise lines.error(0, f"expected a header that starts with '>', not {quoted(lines[0])}")
     starts, ends = lines.spans.T
-    first = np.flatnonzero(lines.text[starts] == ord(">"))
+    first = np.flatnonzero(lines.starting_with(b">"))
     last = np.append(first[1:], len(lines)) - 1
 
     maybe_annotation = np.flatnonzero(lines.text.take(starts[first] + 3, mode="clip") == ord("_"))

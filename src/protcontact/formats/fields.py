@@ -5,21 +5,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from protcontact.formats.lines import Lines
 from protcontact.formats.streams import quoted
-
-
-def lines_of(name: str, text: NDArray[np.uint8]) -> Lines:
-    """Return what `Lines.read` would, without numba, which takes longer to load than most maps."""
-    words = np.flatnonzero(np.diff(text > ord(" "), prepend=False, append=False)).reshape(-1, 2)
-    breaks = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
-    bounds = np.concatenate([[0], np.searchsorted(words[:, 0], breaks), [len(words)]])
-    filled = np.flatnonzero(np.diff(bounds))
-    spans = np.column_stack([words[bounds[filled], 0], words[bounds[filled + 1] - 1, 1]])
-    return Lines(name, text, spans.astype(np.int64))
-
-
-def some_lines(lines: Lines, chosen: slice | NDArray[np.bool_]) -> Lines:
-    """Return a part of the lines, whose errors still give their places in the file."""
-    return Lines(lines.source, lines.text, lines.spans[chosen])
+from protcontact.memory import require_memory
 
 
 def read_numbers(lines: Lines, width: int) -> NDArray[np.float64]:
@@ -45,11 +31,14 @@ def read_fields(
 
     if not len(lines):
         return np.empty(0, dtype)
+    # A field takes a byte at least, and reading stops at the first line that is too short.
+    fields = min(len(lines) * width, len(lines.text))
+    require_memory(24 * fields + 96 * len(lines), f"reading {lines.source}")
     if (records := load(lines)) is not None:
         return records
     while len(lines) > 1:
-        half = some_lines(lines, slice(len(lines) // 2))
-        lines = half if load(half) is None else some_lines(lines, slice(len(half), None))
+        half = lines.select(slice(len(lines) // 2))
+        lines = half if load(half) is None else lines.select(slice(len(half), None))
     if len(lines[0].split(delimiter.encode() if delimiter else None)) != width:
         kind = "numbers" if np.dtype(dtype).names == ("row",) else "fields"
         raise lines.error(0, f"expected {width} {kind}, not {quoted(lines[0])}")

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from protcontact.alphabet import GAP, LETTERS
 from protcontact.errors import InputError
+from protcontact.formats.limits import DEEPEST, LONGEST
 from protcontact.formats.rows import Rows
 from protcontact.formats.streams import quoted
 from protcontact.kernels.parsing import INVALID, SKIP, translate_rows
+from protcontact.memory import require_memory
 
 LowerCase = Literal["insertions", "residues"]
 """Lower case and dots lie between the columns (A3M, A2M), or are residues and gaps like others."""
@@ -84,11 +86,15 @@ def encode(
     Unless `lower_case` says what lower case means, the meaning under which the rows line up is
     taken, and `if_ambiguous` where they line up differently under both.
     """
+    if len(rows.spans) > DEEPEST:
+        raise rows.error(DEEPEST, f"is over the limit of {DEEPEST:,} rows; filter the alignment")
     query = rows.letters(0).translate(None, _BLANK).removesuffix(b"*")
     if query.translate(None, _UPPER + _LOWER):
         raise _invalid_character(rows, 0)
     if not query.strip(b"-."):
         raise rows.error(0, "is the query and has no residues")
+    if (length := len(query if every_column else query.translate(None, b"-."))) > LONGEST:
+        raise rows.error(0, f"has {length:,} residues, over the limit of {LONGEST:,}")
     if lower_case == "insertions" and query.islower():
         raise rows.error(0, "is all insertions (lower case); pass format='fasta' for residues")
 
@@ -98,9 +104,12 @@ def encode(
         reading = _read(rows, query, lower_case or "residues")
     if len(reading.misfits):
         raise _misfit(rows, reading)
+    if not (reading.codes[0] != GAP).any():
+        raise rows.error(0, "is the query, and all its residues are insertions (lower case)")
 
     codes = reading.codes
     if not every_column and not (has_residue := codes[0] != GAP).all():
+        require_memory(len(codes) * int(has_residue.sum()), _job(rows))
         codes = codes.compress(has_residue, axis=1)
     dropped = b"-." if not every_column else b"." * (reading.lower_case == "insertions")
     residues = np.frombuffer(query.translate(None, dropped), np.uint8)
@@ -110,8 +119,20 @@ def encode(
 
 def _read(rows: RowText, query: bytes, lower_case: LowerCase) -> _Reading:
     width = len(query if lower_case == "residues" else query.translate(None, _LOWER))
-    codes, widths = translate_rows(rows.text, rows.spans, _TABLES[lower_case], width)
+    codes, widths = _translated(rows, _TABLES[lower_case], width)
     return _Reading(lower_case, codes, widths, np.flatnonzero(widths != width))
+
+
+def _translated(
+    rows: RowText, table: NDArray[np.uint8], width: int
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    depth = len(rows.spans)
+    require_memory(min(depth * width, len(rows.text)) + 32 * depth, _job(rows))
+    return translate_rows(rows.text, rows.spans, table, width)
+
+
+def _job(rows: RowText) -> str:
+    return f"reading an alignment of {len(rows.spans):,} rows"
 
 
 def _best_reading(rows: RowText, query: bytes, if_ambiguous: LowerCase | None) -> _Reading:
@@ -127,8 +148,8 @@ def _best_reading(rows: RowText, query: bytes, if_ambiguous: LowerCase | None) -
 
 def _settle_tie(rows: RowText, width: int, if_ambiguous: LowerCase | None) -> LowerCase:
     """Choose for a query in mixed case when the rows line up under both meanings."""
-    is_insertion, _ = translate_rows(rows.text, rows.spans, _IS_INSERTION, width)
-    in_whole_columns = len(is_insertion) > 1 and bool((is_insertion == is_insertion[0]).all())
+    is_insertion, _ = _translated(rows, _IS_INSERTION, width)
+    in_whole_columns = len(is_insertion) > 1 and not np.ptp(is_insertion, axis=0).any()
     # Dots pad the insertion columns of A2M, are plain gaps in FASTA, and are absent from A3M.
     if any(b"." in rows.letters(row) for row in range(len(rows.spans))):
         return "insertions" if in_whole_columns or len(is_insertion) == 1 else "residues"

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from protcontact.errors import FormatError
 from protcontact.formats.fields import require
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import Lines
 from protcontact.formats.pair_scores import Scores
 from protcontact.formats.streams import quoted
@@ -13,16 +15,23 @@ from protcontact.kernels.distances import DISTANCE_BINS
 from protcontact.kernels.ranking import Pairs
 from protcontact.memory import require_memory
 
-LONGEST_TARGET = 100_000
-
 _PAIRS_PER_CHUNK = 20_000
+_ALWAYS_BELIEVED = 3000
+_RESIDUES_PER_PAIR = 10
 
 
 def residue_numbers(lines: Lines, columns: NDArray[np.float64]) -> NDArray[np.int64]:
     """Return the (lines, 2) residue numbers as integers."""
-    is_wrong = (columns < 1) | (columns > LONGEST_TARGET) | (columns != np.floor(columns))
-    require(lines, is_wrong, f"residues must be whole numbers from 1 to {LONGEST_TARGET:,}")
+    is_wrong = (columns < 1) | (columns > LONGEST) | (columns != np.floor(columns))
+    require(lines, is_wrong, f"residues must be whole numbers from 1 to {LONGEST:,}")
     return columns.astype(np.int64)
+
+
+def require_support(lines: Lines, length: int) -> None:
+    """Refuse a long map that only a few numbers speak for: one typo would cost gigabytes."""
+    if length > max(_ALWAYS_BELIEVED, _RESIDUES_PER_PAIR * len(lines)):
+        cause = f"the map would have {length:,} residues and only {len(lines):,} known pairs"
+        raise FormatError(lines.source, f"{cause}; if that is right, give the target's sequence")
 
 
 def as_scores(

@@ -21,7 +21,7 @@ def parse_positions(text: str, most: int) -> NDArray[np.int64] | None:
         if not (match := _RANGE.fullmatch(part)):
             return None
         runs.append(range(int(match[1]), int(match[2] or match[1]) + 1))
-    if not 0 < sum(map(len, runs)) <= most:
+    if not all(runs) or sum(map(len, runs)) > most:
         return None
-    positions = np.array([position for run in runs for position in run], np.int64)
+    positions = np.concatenate([np.arange(run.start, run.stop, dtype=np.int64) for run in runs])
     return positions if (np.diff(positions, prepend=0) > 0).all() else None

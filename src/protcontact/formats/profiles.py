@@ -21,9 +21,8 @@ def read_profile(source: Source, *, format: str | None = None) -> Columns:
     """Read a path or a stream; without a `format`, the content decides."""
     if format is not None and format not in _PARSERS:
         raise InputError(f"no profile format is named {format!r}; choose from {_FORMATS}")
-    lines = Lines.read(source)
-    comments = next((index for index, line in enumerate(lines) if not line.startswith(b"#")), 0)
-    lines = Lines(lines.source, lines.text, lines.spans[comments:])
+    lines = Lines.read_table(source)
+    lines = lines.select(slice(lines.starting_with(b"#").argmin(), None))
     return _PARSERS[format or _format_of(lines)](lines)
 
 

@@ -43,8 +43,8 @@ def read_proteins(source: Source) -> list[Protein]:
     comments, lines = Lines.read(source).split_comments()
     if not len(lines):
         raise comments.error(0, "the file holds comments and no sequence")
-    # A file made by joining others has their byte-order marks within it.
-    texts = [line.decode(errors="replace").removeprefix("\ufeff") for line in lines]
+    lines.require_memory(per_byte=3, per_line=200)
+    texts = [line.decode(errors="replace") for line in lines]
     headers = [index for index, text in enumerate(texts) if text.startswith(">")]
     if headers[:1] != [0]:
         raise lines.error(0, f"expected a header that starts with '>', not {quoted(lines[0])}")

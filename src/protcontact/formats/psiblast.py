@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from protcontact.formats import columns
 from protcontact.formats.columns import ALPHABETICAL, Columns
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import Lines
 
 BACKGROUND = np.array(
@@ -33,8 +34,8 @@ def parse_pssm(lines: Lines) -> Columns:
         raise lines.error(len(lines) - 1, "no line names the 20 columns; the file may be cut short")
     # Nothing states the length, so only the footer shows that the table is whole.
     rows = range(heading + 1, columns.find_line(lines, b"K", b"LAMBDA"))
-    if not rows:
-        raise lines.error(heading, "the matrix has no positions")
+    if not 0 < len(rows) <= LONGEST:
+        raise lines.error(heading, f"the matrix has {len(rows):,} positions, not 1 to {LONGEST:,}")
     for row in range(rows.stop, len(lines)):
         if names_columns(lines[row]):
             raise lines.error(row, "a second matrix follows the first; put one in each file")

@@ -63,7 +63,7 @@ def read_solv(source: Source, *, query: str | None = None) -> tuple[str, NDArray
 def _read(
     source: Source, query: str | None, suffix: str, layout: str, *, values: int
 ) -> tuple[str, NDArray[np.float32]]:
-    _, lines = Lines.read(source).split_comments()
+    _, lines = Lines.read_table(source).split_comments()
     if not len(lines):
         raise FormatError(lines.source, "the file lists no residues")
     rows, count = range(len(lines)), len(layout.split())

@@ -1,6 +1,7 @@
 """What every alignment format is read to and written from."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 from typing import overload
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from protcontact.alphabet import LETTERS
 
 _LETTER_OF_CODE = LETTERS.encode().ljust(256, b"?")
+_BYTES_AT_ONCE = 1 << 16
+_NAMES_AT_ONCE = 1024
 
 
 @frozen(eq=False)
@@ -37,11 +40,20 @@ class Rows:
     @property
     def query(self) -> bytes:
         """The first row, with X for a gap."""
-        return next(self.letters()).replace(b"-", b"X")
+        return self.codes[0].tobytes().translate(_LETTER_OF_CODE).replace(b"-", b"X")
 
     def letters(self) -> Iterator[bytes]:
         """Yield each row as text."""
-        return (row.tobytes().translate(_LETTER_OF_CODE) for row in self.codes)
+        depth, length = self.codes.shape
+        step = 1 + _BYTES_AT_ONCE // length
+        for first in range(0, depth, step):
+            text = self.codes[first : first + step].tobytes().translate(_LETTER_OF_CODE)
+            yield from [text[at : at + length] for at in range(0, len(text), length)]
+
+    def sequences(self) -> Iterator[str]:
+        """Yield the rows as `Alignment.sequences` has them, the first being `query`."""
+        yield self.query.decode()
+        yield from map(bytes.decode, islice(self.letters(), 1, None))
 
 
 class PackedNames(Sequence[str]):
@@ -67,6 +79,12 @@ class PackedNames(Sequence[str]):
         row = range(len(self))[index]
         name = self._joined[self._bounds[row] : self._bounds[row + 1]]
         return name.tobytes().decode(errors="replace").strip()
+
+    def __iter__(self) -> Iterator[str]:
+        joined = self._joined.data
+        for first in range(0, len(self), _NAMES_AT_ONCE):
+            for start, end in pairwise(self._bounds[first : first + _NAMES_AT_ONCE + 1].tolist()):
+                yield str(joined[start:end], "utf-8", "replace").strip()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PackedNames | tuple | list) and tuple(self) == tuple(other)

@@ -3,7 +3,8 @@
 import codecs
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
@@ -11,19 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 from xopen import xopen
 
-from protcontact.errors import FormatError, InputError
+from protcontact.errors import FormatError, InputError, ProtContactError
 from protcontact.files import FilePath, replacing
+from protcontact.formats.limits import LARGEST_FILE
+from protcontact.memory import require_memory
 
 Source = FilePath | IO[bytes] | IO[str] | io.IOBase
 """A path, or a binary or text stream that is open for reading."""
 Destination = Source
 """A path, or a binary or text stream that is open for writing."""
 
-SIZE_LIMIT = 2 << 30
-"""The most bytes that a file may hold, after decompression."""
-
 _COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst")
 _CHUNK = 1 << 20
+_LARGEST_STEP = 512 << 20
 
 
 def name_of(file: Source) -> str:
@@ -38,27 +39,41 @@ def suffix_of(name: str) -> str:
     return Path(path.stem).suffix if path.suffix in _COMPRESSED_SUFFIXES else path.suffix
 
 
-def read_bytes(source: Source, *, limit: int = SIZE_LIMIT) -> NDArray[np.uint8]:
+def read_bytes(source: Source, *, limit: int = LARGEST_FILE) -> NDArray[np.uint8]:
     """Return the decompressed content without a byte-order mark, as a new writable array."""
     name = name_of(source)
     if isinstance(source, str | os.PathLike):
-        with Path(source).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            # Without a name, xopen goes by content: browsers unpack files and keep their suffix.
-            with open(file.fileno(), "rb", closefd=False) as unnamed:
-                content = _decompress(unnamed, size, name, limit)
+        size = Path(source).stat().st_size
+        opened = unpacked_file(source)
     elif hasattr(source, "read"):
         copy = _copy_stream(cast(IO[Any], source), name, limit)
-        content = _decompress(io.BytesIO(copy), len(copy), name, limit)
+        size, opened = len(copy), _unpacked(io.BytesIO(copy), name)
     else:
         raise InputError(f"expected a path or an open stream, not {type(source).__name__}")
+    _require_size(size, name, limit)
+    with opened as stream:
+        content = _read_all(stream, size, name, limit)
     return content[3:] if content[:3].tobytes() == codecs.BOM_UTF8 else content
+
+
+@contextmanager
+def unpacked_file(path: FilePath) -> Iterator[io.BufferedIOBase]:
+    """Yield the decompressed content as a stream, and report what fails as a fault of the file."""
+    with (
+        Path(path).open("rb") as file,
+        # Without a name, xopen goes by content: browsers unpack files and keep their suffix.
+        open(file.fileno(), "rb", closefd=False) as unnamed,
+        _unpacked(unnamed, name_of(path)) as stream,
+    ):
+        yield stream
 
 
 def write_bytes(chunks: Iterable[bytes], destination: Destination) -> None:
     """Write to a stream, which stays open, or replace a file, compressed as its suffix says."""
     if isinstance(destination, str | os.PathLike):
-        with replacing(destination) as temporary, xopen(temporary, "wb", threads=0) as file:
+        suffix = Path(destination).suffix.lower()
+        codec = suffix[1:] if suffix in _COMPRESSED_SUFFIXES else None
+        with replacing(destination) as path, xopen(path, "wb", threads=0, format=codec) as file:
             file.writelines(chunks)
     elif hasattr(destination, "write"):
         stream = cast(IO[Any], destination)
@@ -76,36 +91,46 @@ def quoted(text: str | bytes) -> str:
 
 
 def _copy_stream(stream: IO[Any], name: str, limit: int) -> bytes:
-    chunks: list[bytes] = []
-    size = 0
+    copy = io.BytesIO()
+    with _blaming(name, "the stream cannot be read"):
+        while chunk := stream.read(_CHUNK):
+            copy.write(chunk.encode(errors="replace") if isinstance(chunk, str) else chunk)
+            _require_size(copy.tell(), name, limit)
+            require_memory(copy.tell(), f"reading {name}")
+    return copy.getvalue()
+
+
+@contextmanager
+def _unpacked(file: BinaryIO, name: str) -> Iterator[io.BufferedIOBase]:
+    with _blaming(name, "the file is damaged or cut short"), xopen(file, "rb", threads=0) as stream:
+        yield cast(io.BufferedIOBase, stream)
+
+
+@contextmanager
+def _blaming(name: str, cause: str) -> Iterator[None]:
     try:
-        while size <= limit and (chunk := stream.read(_CHUNK)):
-            chunks.append(chunk.encode(errors="replace") if isinstance(chunk, str) else chunk)
-            size += len(chunks[-1])
-    except Exception as error:  # the stream may decode or decompress, with errors of its own
-        raise FormatError(name, f"the stream cannot be read ({error})") from error
-    return b"".join(chunks)
+        yield
+    except (ProtContactError, MemoryError):
+        raise
+    except Exception as error:  # each codec, and each kind of stream, has its own errors
+        raise FormatError(name, f"{cause} ({error})") from error
 
 
-def _decompress(file: BinaryIO, stored: int, name: str, limit: int) -> NDArray[np.uint8]:
-    if stored <= limit:
-        try:
-            with xopen(file, "rb", threads=0) as stream:
-                content = _read_at_most(cast(io.BufferedIOBase, stream), stored, limit + 1)
-        except Exception as error:  # each codec has its own errors
-            raise FormatError(name, f"the file is damaged or cut short ({error})") from error
-        if len(content) <= limit:
-            return content
-    raise FormatError(name, f"the content is larger than the limit of {limit:,} bytes")
-
-
-def _read_at_most(stream: io.BufferedIOBase, expected: int, most: int) -> NDArray[np.uint8]:
+def _read_all(stream: io.BufferedIOBase, expected: int, name: str, limit: int) -> NDArray[np.uint8]:
     # numpy asks for huge pages, which makes this several times faster than reading into bytes.
-    buffer = np.empty(min(expected + 1, most), np.uint8)
-    size = 0
-    while size < most and (count := stream.readinto(buffer[size : size + 16 * _CHUNK].data)):
-        size += count
-        if size == len(buffer) < most:
-            buffer, full = np.empty(min(4 * size + _CHUNK, most), np.uint8), buffer
-            buffer[:size] = full
+    buffer, size = np.empty(0, np.uint8), 0
+    while size == len(buffer):
+        _require_size(size, name, limit)
+        room = 1 + min(max(expected, size + min(3 * size, _LARGEST_STEP)), limit)
+        require_memory(room, f"reading {name}")
+        buffer, full = np.empty(room, np.uint8), buffer
+        buffer[:size] = full
+        del full
+        while size < room and (count := stream.readinto(buffer[size : size + 16 * _CHUNK].data)):
+            size += count
     return buffer[:size]
+
+
+def _require_size(size: int, name: str, limit: int) -> None:
+    if size > limit:
+        raise FormatError(name, f"the content is larger than the limit of {limit:,} bytes")

@@ -1,5 +1,6 @@
 """Byte kernels behind the alignment readers."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ INVALID = 128
 """In a translation table: the byte may not occur in a row."""
 
 _BLOCK = 32
+_LINES_AT_ONCE = 1 << 20
 _LINE_FEED, _RETURN, _SPACE, _STOP = b"\n\r *"
 
 
@@ -61,15 +63,40 @@ def _fill_lines(text: NDArray[np.uint8], at: int, spans: NDArray[np.int64]) -> t
     return at, count
 
 
-def find_lines(text: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Return the (lines, 2) start and end of each line that is not blank, without its margins."""
-    found: list[NDArray[np.int64]] = []
-    at = 0
-    while not found or at < len(text):
-        spans = np.empty((len(text) // 32 + 64, 2), np.int64)
-        at, count = _fill_lines(text, at, spans)
-        found.append(spans[:count])
-    return found[0] if len(found) == 1 else np.concatenate(found)
+def find_lines(text: NDArray[np.uint8]) -> Iterator[NDArray[np.int64]]:
+    """Yield, in batches, the start and end of each line that is not blank, without its margins."""
+    at = -1
+    while at < len(text):
+        spans = np.empty((min(len(text) // 32 + 64, _LINES_AT_ONCE), 2), np.int64)
+        at, count = _fill_lines(text, max(at, 0), spans)
+        yield spans[:count]
+
+
+@kernel
+def take_word(text: NDArray[np.uint8], rest: NDArray[np.int64], words: NDArray[np.int64]) -> None:
+    """Move the first word of each span of `rest`, and the spaces after it, out into `words`."""
+    for row in range(len(rest)):
+        line = text[rest[row, 0] : rest[row, 1]]
+        at = 0
+        while at < len(line) and line[at] > _SPACE:
+            at += 1
+        words[row, 0], words[row, 1] = rest[row, 0], rest[row, 0] + at
+        while at < len(line) and line[at] <= _SPACE:
+            at += 1
+        rest[row, 0] += at
+
+
+@kernel
+def compare_spans(
+    text: NDArray[np.uint8], spans: NDArray[np.int64], period: int, same: NDArray[np.bool_]
+) -> None:
+    """Mark in `same` the spans whose bytes equal those of the span at their index mod `period`."""
+    for row in range(len(spans)):
+        own = text[spans[row, 0] : spans[row, 1]]
+        other = text[spans[row % period, 0] : spans[row % period, 1]]
+        same[row] = len(own) == len(other)
+        for index in range(min(len(own), len(other))):
+            same[row] &= own[index] == other[index]
 
 
 @kernel

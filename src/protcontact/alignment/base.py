@@ -1,0 +1,87 @@
+"""What an alignment holds, and the views of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from protcontact.alphabet import LETTERS, STATE_OF_CODE
+from protcontact.errors import InputError
+from protcontact.formats.arrays import read_only
+from protcontact.formats.rows import Rows
+
+
+@attrs.frozen(eq=False, repr=False)
+class AlignmentBase:
+    """The fields and properties that each group of `Alignment`'s methods builds on."""
+
+    _rows: Rows = attrs.field()
+    _cache: dict[object, Any] = attrs.field(factory=dict, init=False)
+
+    @_rows.validator
+    def _check_rows(self, field: object, rows: object) -> None:
+        if not isinstance(rows, Rows):
+            raise InputError("make an alignment with Alignment.read or Alignment.from_sequences")
+
+    @property
+    def depth(self) -> int:
+        """The number of rows, the query included."""
+        return len(self._rows.codes)
+
+    @property
+    def length(self) -> int:
+        """The number of columns, which is the query's length."""
+        return len(self._rows.positions)
+
+    @property
+    def query(self) -> str:
+        """The first row, with X for a gap whose column was kept, as in a PSICOV file."""
+        return self._rows.query.decode()
+
+    @property
+    def sequences(self) -> tuple[str, ...]:
+        """Every row, with ``-`` for gaps. The first is `query`."""
+        return tuple(self._rows.sequences())
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Each row's header, empty where the format has none."""
+        return self._rows.names
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """Residue numbers, shape (length,): 1 to length unless the file says otherwise."""
+        return read_only(self._rows.positions)
+
+    @property
+    def chain_lengths(self) -> tuple[int, ...]:
+        """The number of columns of each chain; several only for a multimer A3M."""
+        return self._rows.chain_lengths
+
+    @property
+    def codes(self) -> NDArray[np.uint8]:
+        """Indices into ``ARNDCQEGHILKMFPSTWYV-XBZJOU``, shape (depth, length)."""
+        return read_only(self._rows.codes)
+
+    @property
+    def states(self) -> NDArray[np.uint8]:
+        """The codes with B as D, Z as E, and 21 for J, O, U and X; shape (depth, length)."""
+        if "states" not in self._cache:
+            codes = self.codes
+            odd = codes.max() > LETTERS.index("X")
+            self._cache["states"] = read_only(STATE_OF_CODE[codes]) if odd else codes
+        states: NDArray[np.uint8] = self._cache["states"]
+        return states
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, AlignmentBase)
+            and np.array_equal(self.codes, other.codes)
+            and np.array_equal(self.positions, other.positions)
+            and self.chain_lengths == other.chain_lengths
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.query, self.depth))

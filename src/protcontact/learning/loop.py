@@ -41,6 +41,10 @@ class EarlyStopping:
         figures = [row[self.figure] for row in history]
         return len(figures) - 1 - int(np.argmax(figures)) if figures else 0
 
+    def is_due(self, history: list[dict[str, float]]) -> bool:
+        """Tell whether patience has run out."""
+        return self.since_best(history) >= self.patience
+
 
 @attrs.frozen(kw_only=True)
 class Task(Generic[_Batch]):
@@ -140,9 +144,7 @@ def train(
     ):
         network.train()
         stream = iter(batches)
-        while done < schedule.steps and not (
-            stopping and stopping.since_best(history) >= stopping.patience
-        ):
+        while done < schedule.steps and not (stopping and stopping.is_due(history)):
             generator.manual_seed(schedule.seed * 1_000_003 + done)
             for batch in islice(stream, task.accumulation):
                 with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
@@ -151,13 +153,14 @@ def train(
                 losses[done] += loss.detach()
             norm = nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
             # A rare batch without a finite gradient adds none, and must not end a long run.
-            losses[done] += 0 * norm
+            # Its loss becomes NaN, with no branch to make a GPU wait.
+            losses[done].masked_fill_(~norm.isfinite(), math.nan)
             optimiser.step(schedule.rate(done), schedule.weight_decay)
-            for parameter in parameters:
-                parameter.grad = None
+            network.zero_grad()
             done += 1
             bar.update()
-            if reporting := (schedule.steps - done) % interval == 0:
+            reporting = (schedule.steps - done) % interval == 0
+            if reporting:
                 mean_loss = losses[max(0, done - interval) : done].nanmean().item()
                 figures = {"loss": mean_loss, **task.validate()}
                 history.append({"step": done, **figures})

@@ -24,7 +24,7 @@ class Optimiser:
         self, network: nn.Module, hidden: Collection[nn.Parameter], dtype: torch.dtype
     ) -> None:
         self._dtype = dtype
-        groups = defaultdict(list)
+        groups: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for matrix in hidden:
             groups[matrix.shape].append(matrix)
         self._groups = list(groups.values())
@@ -47,13 +47,14 @@ class Optimiser:
             momentum.lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonalise(gradients.lerp_(momentum, _MOMENTUM).to(self._dtype))
             size = 0.2 * max(momentum.shape[1:]) ** 0.5
-            matrices: list[Tensor] = list(group)
             shaped = updates.float().reshape(len(group), *group[0].shape)
-            stacked = torch.stack(matrices).mul_(1 - rate * weight_decay)
-            torch._foreach_copy_(matrices, stacked.add_(shaped, alpha=-rate * size).unbind())
-        gradients_of_others = [_gradient(other) for other in self._others]
+            stacked = torch.stack(group).mul_(1 - rate * weight_decay)
+            torch._foreach_copy_(group, stacked.add_(shaped, alpha=-rate * size).unbind())
         adam(
-            *(self._others, gradients_of_others, self._means, self._squares),
+            self._others,
+            grads=[_gradient(other) for other in self._others],
+            exp_avgs=self._means,
+            exp_avg_sqs=self._squares,
             max_exp_avg_sqs=[],
             state_steps=self._counts,
             foreach=True,

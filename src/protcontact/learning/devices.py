@@ -14,7 +14,7 @@ Device = str | torch.device | None
 def choose_device(device: Device) -> torch.device:
     """Return `device`, checked, or else a CUDA GPU if there is one and the processor if not."""
     if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        device = "cuda" if torch.cuda.is_available() else "cpu"
     try:
         return torch.empty(0, device=device).device
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:

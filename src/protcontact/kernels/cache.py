@@ -13,14 +13,14 @@ _OWN_IMPORT = re.compile(rb"^from (protcontact[\w.]*) import", re.MULTILINE)
 
 
 @cache
-def fingerprint(module: str) -> bytes:
+def fingerprint(module: str) -> str:
     """Hash a module's source with all that it imports from this package, directly or not.
 
     A kernel holds copies of the helpers and constants that it uses.
     """
     source = Path(str(sys.modules[module].__file__)).read_bytes()
     imported = (fingerprint(name.decode()) for name in _OWN_IMPORT.findall(source))
-    return hashlib.sha256(source + b"".join(imported)).digest()
+    return hashlib.sha256(source + "".join(imported).encode()).hexdigest()[:16]
 
 
 @cache

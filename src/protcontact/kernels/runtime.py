@@ -27,20 +27,27 @@ _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp
 _LIMIT: ContextVar[int | None] = ContextVar("thread limit", default=None)
 
 
-class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+class _Locator:
     """Numba's own fail if no folder can be written, and notice edits to one file only."""
+
+    def __init__(self, function: Callable[..., object], file: str) -> None:
+        self._module, self._py_file = function.__module__, file
 
     @classmethod
     def from_function(cls, function: Callable[..., object], file: str) -> "_Locator":
-        locator = cls(function, file)
-        locator._module = function.__module__
-        return locator
+        return cls(function, file)
 
     def get_cache_path(self) -> str:
         return str(cache_folder(numba.config.CACHE_DIR))
 
-    def get_source_stamp(self) -> bytes:
-        return fingerprint(self._module)
+    def ensure_cache_path(self) -> None:
+        """`cache_folder` has made it."""
+
+    def get_source_stamp(self) -> str:
+        return f"{fingerprint(self._module)}-{numba.__version__}"
+
+    # In the files' names too, or a save that stops halfway would pass old code off as new.
+    get_disambiguator = get_source_stamp
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

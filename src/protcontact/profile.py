@@ -18,6 +18,7 @@ from protcontact.formats.positions import format_positions
 from protcontact.formats.profiles import read_profile
 from protcontact.formats.sequences import checked_sequence
 from protcontact.formats.streams import Destination, Source, write_bytes
+from protcontact.memory import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -162,6 +163,8 @@ class Profile:
                 f"a profile is of one chain, and the alignment has {chains}; "
                 "select one with alignment.chain(0)"
             )
+        needed = (3 * alignment.depth + 1000) * alignment.length
+        require_memory(needed, f"the profile of {alignment.depth:,} rows")
         states = alignment.states[diverse_rows(alignment.states)]
         probabilities, neff = emissions(states)
         return cls(

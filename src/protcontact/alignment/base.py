@@ -11,6 +11,7 @@ from protcontact.alphabet import LETTERS, STATE_OF_CODE
 from protcontact.errors import InputError
 from protcontact.formats.arrays import read_only
 from protcontact.formats.rows import Rows
+from protcontact.memory import require_memory
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -74,6 +75,11 @@ class AlignmentBase:
             self._cache["states"] = read_only(STATE_OF_CODE[codes]) if odd else codes
         states: NDArray[np.uint8] = self._cache["states"]
         return states
+
+    def _require_copies(self, copies: int, job: str) -> None:
+        """Refuse a job that works on so many copies of the rows, unless they fit in memory."""
+        needed = copies * self.depth * (self.length + 64)  # kernels pad rows to whole words
+        require_memory(needed, f"{job} {self.depth:,} rows of {self.length:,} columns")
 
     def __eq__(self, other: object) -> bool:
         return (

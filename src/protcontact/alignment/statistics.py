@@ -45,6 +45,7 @@ class Statistics(AlignmentBase):
             raise InputError(f"identity must be a fraction in (0, 1], not {identity!r}")
         limit = mismatch_limit(identity, self.length)
         if limit not in self._cache:
+            self._require_copies(2, "weighing")
             self._cache[limit] = read_only(sequence_weights(self.states, limit))
         weights: NDArray[np.float64] = self._cache[limit]
         return weights
@@ -77,6 +78,7 @@ class Statistics(AlignmentBase):
             raise InputError(f"method='cd-hit' is defined at identity {_IDENTITY}, not {identity}")
         from protcontact.kernels.clusters import cluster_count
 
+        self._require_copies(4, "clustering")
         return float(cluster_count(self.states))
 
     def gap_fraction(self) -> NDArray[np.float32]:
@@ -88,6 +90,7 @@ class Statistics(AlignmentBase):
         >>> Alignment.from_sequences(["ACDE", "AC-E"]).gap_fraction()
         array([0. , 0. , 0.5, 0. ], dtype=float32)
         """
+        self._require_copies(1, "counting the gaps of")
         gaps: NDArray[np.intp] = np.count_nonzero(self.codes == GAP, axis=0)
         return (gaps / self.depth).astype(np.float32)
 
@@ -172,7 +175,8 @@ class Statistics(AlignmentBase):
         from protcontact.kernels.counts import pair_statistics
 
         if covariance is not None or "maps" not in self._cache:
-            require_memory(32 * self.length**2, f"pair statistics of {self.length} columns")
+            needed = (32 * self.length + 2 * self.depth) * self.length
+            require_memory(needed, f"pair statistics of {self.length} columns")
             self._cache["maps"] = _PairMaps(
                 *pair_statistics(
                     self.states, self.weights(), pseudocount=STATES, covariance=covariance

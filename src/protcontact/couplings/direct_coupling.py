@@ -52,7 +52,8 @@ def mean_field(
     if too_shallow(alignment):
         return as_map(alignment)
     length = alignment.length
-    require_memory(4 * (GAP * length) ** 2, f"mean-field DCA of {length:,} columns")
+    needed = 4 * (GAP * length) ** 2 + 5 * alignment.depth * length
+    require_memory(needed, f"mean-field DCA of {length:,} columns")
     states = np.minimum(alignment.states, GAP)
     weights = row_weights(states, weights, (100 - _IDENTITY_PERCENT) * length // 100 + 1)
     frequencies = column_counts(states, weights) / weights.sum()

@@ -9,6 +9,7 @@ from protcontact.alignment import Alignment
 from protcontact.contact_map import ContactMap
 from protcontact.errors import InputError, ShallowAlignmentWarning
 from protcontact.formats.arrays import as_floats
+from protcontact.memory import require_memory
 
 _FEWEST_ROWS = 5
 
@@ -47,5 +48,6 @@ def row_weights(
 
 def as_map(alignment: Alignment, scores: NDArray[np.float32] | None = None) -> ContactMap:
     """Return `scores`, or zeros, on the alignment's query."""
-    matrix = np.zeros((alignment.length, alignment.length)) if scores is None else scores
+    require_memory(12 * alignment.length**2, f"a map of {alignment.length:,} columns")
+    matrix = np.zeros((alignment.length,) * 2, np.float32) if scores is None else scores
     return ContactMap(matrix, alignment.query, positions=alignment.positions)

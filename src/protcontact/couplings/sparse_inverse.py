@@ -56,7 +56,8 @@ def psicov(
     if too_shallow(alignment):
         return as_map(alignment)
     states, length = alignment.states, alignment.length
-    require_memory(4 * _MATRICES * (STATES * length) ** 2, f"PSICOV of {length:,} columns")
+    needed = 4 * _MATRICES * (STATES * length) ** 2 + 3 * alignment.depth * length
+    require_memory(needed, f"PSICOV of {length:,} columns")
     weights = row_weights(states, weights, _mismatch_limit(states))
     counts = column_counts(states, weights)
     variables, is_gap = state_variables(states, weights, counts)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protcontact.errors import InputError
+from protcontact.memory import require_memory
 
 Count = int | str
 """A number of pairs, or a share of the length such as ``"L"``, ``"L/5"`` or ``"2L"``."""
@@ -18,6 +19,7 @@ Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
 _RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, None), "all": (1, None)}
 _SHARE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)?\*?L(?:/([1-9]\d{0,8}))?", re.IGNORECASE)
 _ROUNDINGS = ("nearest", "down", "up")
+_FARTHEST = 1 << 62
 
 
 def pair_count(count: Count, length: int, rounding: str = "nearest") -> int:
@@ -45,11 +47,12 @@ def pairs_within(positions: NDArray[np.int64], separation: Separation) -> NDArra
         bounds if isinstance(bounds, tuple | list) and len(bounds) == 2 else (bounds, None)
     )
     if isinstance(least, int | np.integer) and least >= 0:
-        apart = positions - positions[:, None]
+        require_memory(4 * len(positions) ** 2, f"the pairs of {len(positions):,} residues")
+        apart = positions >= positions[:, None] + min(max(1, least), _FARTHEST)
         if most is None:
-            return apart >= max(1, least)
+            return apart
         if isinstance(most, int | np.integer) and least <= most:
-            return (apart >= max(1, least)) & (apart <= most)
+            return apart & (positions <= positions[:, None] + min(most, _FARTHEST))
     raise InputError(
         "separation must be 'short', 'medium', 'long', 'all', a smallest separation or a pair "
         f"(smallest, largest), not {separation!r}"
@@ -58,6 +61,10 @@ def pairs_within(positions: NDArray[np.int64], separation: Separation) -> NDArra
 
 def best_pairs(scores: NDArray[np.float32], mask: NDArray[np.bool_], count: int | None) -> Pairs:
     """Return the first `count` pairs of `mask` by falling score (NaN last), then by i and j."""
-    first, second = np.nonzero(mask)
-    order = np.argsort(-scores[mask], kind="stable")[:count]
-    return first[order], second[order]
+    require_memory(24 * int(np.count_nonzero(mask)), f"ranking the pairs of {len(mask):,} residues")
+    places, falling = np.flatnonzero(mask), -scores[mask]
+    if count is not None and count < len(falling):
+        # Only those that score as well as the last one taken need sorting; if it is NaN, all do.
+        near = ~(falling > np.partition(falling, count - 1)[count - 1])
+        places, falling = places[near], falling[near]
+    return np.divmod(places[np.argsort(falling, kind="stable")[:count]], mask.shape[1])

@@ -38,6 +38,19 @@ def test_mean_field_equals_freecontact(reference):
     assert np.allclose(pc.couplings.mean_field(alignment).matrix, outputs["freecontact"], atol=0.01)
 
 
+@pytest.mark.parametrize("depth", [8, 70])
+@pytest.mark.parametrize(
+    ("method", "module", "share"),
+    [("mean_field", "couplings.direct_coupling", 1e-3), ("plm", "kernels.potts", 0.03)],
+)
+def test_both_solvers_give_the_same_scores(ras, monkeypatch, depth, method, module, share):
+    alignment, maps = ras.subsample(depth).columns(slice(40)), []
+    for rows_a_column in 0, 99:
+        monkeypatch.setattr(f"protcontact.{module}._ROWS_A_COLUMN", rows_a_column)
+        maps.append(getattr(pc.couplings, method)(alignment).matrix)
+    assert 0 < np.ptp(maps, axis=0).max() < share * np.ptp(maps)
+
+
 @each_method
 def test_a_planted_pair_between_chains_is_found(method):
     random = np.random.default_rng(0)
@@ -81,8 +94,8 @@ def test_degenerate_alignments_give_finite_scores(method, rows):
 @each_method
 def test_too_long_a_target_is_refused_beforehand(method):
     with pytest.raises(pc.MemoryLimitError, match="bytes") as refusal:
-        method(pc.Alignment.from_sequences(["A" * 50_000] * 5))
-    assert refusal.value.needed > 1e12
+        method(pc.Alignment.from_sequences(["A" * 100_000] * 5))
+    assert refusal.value.needed > 2e11
 
 
 @each_method

@@ -3,9 +3,10 @@ import pytest
 
 from protcontact.errors import ProtContactError
 from protcontact.kernels.correction import subtract_average_product
-from protcontact.kernels.elementary import exp, log
+from protcontact.kernels.elementary import exp, log, precise_log
 from protcontact.kernels.inverse import invert_in_place
-from protcontact.kernels.norms import centred_norms, zero_sum_norms
+from protcontact.kernels.norms import zero_sum_norms
+from protcontact.kernels.row_space import inverse_norms
 
 RANDOM = np.random.default_rng(0)
 
@@ -30,10 +31,13 @@ def test_zero_sum_norms():
     assert norms[1, 2] == norms[2, 1] == pytest.approx(expected)
 
 
-def test_centred_norms():
-    blocks = RANDOM.normal(1, size=(3, 21, 21)).astype(np.float32)
-    expected = [np.linalg.norm((block - block.mean())[:20, :20]) for block in blocks]
-    assert np.allclose(centred_norms(blocks, 3)[np.triu_indices(3, 1)], expected)
+@pytest.mark.parametrize(("depth", "length"), [(3, 2), (150, 18)])
+def test_norms_of_an_inverse_from_its_rows(depth, length):
+    rows = RANDOM.normal(size=(depth, length * 21)) / 10
+    inverse = np.linalg.inv(rows.T @ rows + 0.5 * np.eye(length * 21))
+    expected = np.linalg.norm(inverse.reshape(length, 21, length, 21), axis=(1, 3))
+    found = inverse_norms(rows.reshape(depth, length, 21).astype(np.float32), 0.5)
+    assert np.allclose(found, expected * (1 - np.eye(length)), rtol=1e-4)
 
 
 def test_correction_removes_a_constant_background():
@@ -45,5 +49,6 @@ def test_correction_removes_a_constant_background():
 def test_elementary_functions():
     for x in np.geomspace(1e-25, 1e25, 301, dtype=np.float32):
         assert log(x) == pytest.approx(np.log(float(x)), rel=3e-7, abs=3e-7)
+        assert precise_log(1.1 * float(x)) == pytest.approx(np.log(1.1 * float(x)), abs=3e-11)
     for x in np.linspace(-60, 60, 301, dtype=np.float32):
         assert exp(x) == pytest.approx(np.exp(float(x)), rel=1e-5)

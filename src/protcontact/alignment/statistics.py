@@ -45,7 +45,6 @@ class Statistics(AlignmentBase):
             raise InputError(f"identity must be a fraction in (0, 1], not {identity!r}")
         limit = mismatch_limit(identity, self.length)
         if limit not in self._cache:
-            self._require_copies(2, "weighing")
             self._cache[limit] = read_only(sequence_weights(self.states, limit))
         weights: NDArray[np.float64] = self._cache[limit]
         return weights
@@ -166,17 +165,22 @@ class Statistics(AlignmentBase):
         >>> Alignment.from_sequences(["ACDE", "AC-E"]).covariance().shape
         (4, 4, 21, 21)
         """
-        require_memory(4 * (STATES * self.length) ** 2, f"the covariance of {self.length} columns")
+        self._require_pairs(4 * STATES**2, "the covariance")
         covariance = np.empty((self.length, self.length, STATES, STATES), dtype=np.float32)
         self._pair_maps(covariance)
         return covariance
+
+    def _require_pairs(self, bytes_a_pair: int, job: str) -> None:
+        from protcontact.kernels.counts import bytes_needed
+
+        needed = (28 + bytes_a_pair) * self.length**2 + bytes_needed(self.depth, self.length)
+        require_memory(needed, f"{job} of {self.depth:,} x {self.length:,}")
 
     def _pair_maps(self, covariance: NDArray[np.float32] | None = None) -> _PairMaps:
         from protcontact.kernels.counts import pair_statistics
 
         if covariance is not None or "maps" not in self._cache:
-            needed = (32 * self.length + 2 * self.depth) * self.length
-            require_memory(needed, f"pair statistics of {self.length} columns")
+            self._require_pairs(0, "pair statistics")
             self._cache["maps"] = _PairMaps(
                 *pair_statistics(
                     self.states, self.weights(), pseudocount=STATES, covariance=covariance

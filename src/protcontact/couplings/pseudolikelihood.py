@@ -44,7 +44,8 @@ def plm(
     Returns
     -------
     ContactMap
-        Scores, not probabilities. The job takes 4,400 length² bytes.
+        Scores, not probabilities. The job takes about 4,400 length² + 11 depth length bytes, and
+        less if shallow.
 
     Examples
     --------
@@ -53,7 +54,6 @@ def plm(
     (0, 2)
     """
     from protcontact.kernels.identity import mismatch_limit
-    from protcontact.kernels.norms import centred_norms
     from protcontact.kernels.potts import bytes_needed, fit_couplings
 
     if not (0 < penalty < np.inf and tolerance >= 0 and max_iterations >= 1):
@@ -63,17 +63,18 @@ def plm(
         )
     if too_shallow(alignment) or (length := alignment.length) < 2:
         return as_map(alignment)
-    require_memory(bytes_needed(alignment.depth, length), f"a Potts model of {length:,} columns")
+    depth = alignment.depth
+    needed = bytes_needed(depth, length) + depth * length
+    require_memory(needed, f"a Potts model of {depth:,} x {length:,}")
     states = np.minimum(alignment.codes, GAP)
-    blocks = fit_couplings(
+    fit = fit_couplings(
         states,
         row_weights(states, weights, mismatch_limit(_IDENTITY, length)),
         penalty=penalty * (length - 1),
         tolerance=tolerance,
         max_iterations=max_iterations,
-        hold_fields=True,
     )
-    scores = subtract_average_product(centred_norms(blocks, length), count_diagonal=True)
+    scores = subtract_average_product(fit.norms(), count_diagonal=True)
     off_diagonal = ~np.eye(length, dtype=np.bool_)
     scores[off_diagonal] -= scores[off_diagonal].min()
     return as_map(alignment, scores)

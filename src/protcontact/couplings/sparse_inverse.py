@@ -38,7 +38,7 @@ def psicov(
     Returns
     -------
     ContactMap
-        Scores, not probabilities. The job takes at most 8,800 length² bytes.
+        Scores, not probabilities. The job takes up to 8,800 length² bytes, and less if shallow.
 
     Examples
     --------
@@ -55,10 +55,10 @@ def psicov(
         raise InputError(f"density must lie in (0, 1), not {density!r}")
     if too_shallow(alignment):
         return as_map(alignment)
-    states, length = alignment.states, alignment.length
-    needed = 4 * _MATRICES * (STATES * length) ** 2 + 3 * alignment.depth * length
-    require_memory(needed, f"PSICOV of {length:,} columns")
-    weights = row_weights(states, weights, _mismatch_limit(states))
+    states, depth, length = alignment.states, alignment.depth, alignment.length
+    unweighted = column_counts(states, np.ones(depth))
+    require_memory(_bytes_needed(depth, unweighted), f"PSICOV of {depth:,} x {length:,}")
+    weights = row_weights(states, weights, _mismatch_limit(depth, unweighted))
     counts = column_counts(states, weights)
     variables, is_gap = state_variables(states, weights, counts)
     shrink(variables)
@@ -75,11 +75,18 @@ def psicov(
     return as_map(alignment, np.where(scored, subtract_average_product(norms), np.float32(0)))
 
 
-def _mismatch_limit(states: NDArray[np.uint8]) -> int:
-    """Return the mismatches below which rows are neighbours: fewer in a conserved family."""
-    from protcontact.kernels.counts import column_counts
+def _bytes_needed(depth: int, counts: NDArray[np.float64]) -> int:
+    """The whole covariance comes first; the fit needs only the states that occur, and two more."""
+    from protcontact.kernels.counts import bytes_needed
 
-    depth, length = states.shape
-    counts = column_counts(states, np.ones(depth))
+    length = len(counts)
+    size = int(np.minimum(np.count_nonzero(counts[:, :GAP], axis=1) + 2, STATES).sum())
+    counting = 4 * (STATES * length) ** 2 + max(4 * size**2, bytes_needed(depth, length))
+    return max(counting, 4 * (_MATRICES * size + length) * size + 40 * length**2)
+
+
+def _mismatch_limit(depth: int, counts: NDArray[np.float64]) -> int:
+    """Return the mismatches below which rows are neighbours: fewer in a conserved family."""
+    length = len(counts)
     identity = (counts * (counts - 1)).sum() / (length * depth * (depth - 1))
     return int(length * min(0.6, 0.38 * 0.32 / max(identity, 1e-9)))

@@ -86,20 +86,19 @@ def covariance_rows(alignment: Alignment) -> Iterator[Floats]:
 
 
 def _banded(alignment: Alignment, size: int) -> Iterator[Floats]:
-    from protcontact.kernels.counts import pair_statistics
+    from protcontact.kernels.counts import covariance_matrix
 
     length = alignment.length
     groups = np.array_split(np.arange(length), -(-length // size))
     band = np.empty((size, length, STATES, STATES), np.float32)
-    square = np.empty((2 * size, 2 * size, STATES, STATES), np.float32)
     for own in groups:
         for others in groups:
             states = alignment.states[:, np.concatenate([own, others])]
-            pair_statistics(
-                states, alignment.weights(), pseudocount=STATES, covariance=square, mirror=False
-            )
-            corner = square[: len(own), len(own) : len(own) + len(others)]
-            band[: len(own), others[0] : others[-1] + 1] = corner
+            corner = covariance_matrix(
+                states, alignment.weights(), pseudocount=STATES, mirror=False
+            ).reshape(-1, STATES, states.shape[1], STATES)[: len(own), :, len(own) :]
+            band[: len(own), others[0] : others[-1] + 1] = corner.transpose(0, 2, 1, 3)
+            del corner  # or two would be held at once
         yield from band[: len(own)]
 
 

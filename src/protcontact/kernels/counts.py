@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from protcontact.alphabet import GAP, STATES
 from protcontact.kernels.elementary import log
-from protcontact.kernels.runtime import in_parallel, inlined, kernel
+from protcontact.kernels.runtime import in_parallel, inlined, kernel, thread_count
 from protcontact.potential import CONTACT_POTENTIAL
 
 Floats = NDArray[np.float32]
@@ -18,9 +18,9 @@ Floats = NDArray[np.float32]
 _TOTAL = 2.0**52
 _CODES = STATES + 1
 _TILE = 8
-_BLOCK = STATES * STATES
-_ENERGY = np.pad(CONTACT_POTENTIAL, (0, 1)).ravel()
-_IS_AMINO_PAIR = np.pad(np.ones((GAP, GAP), dtype=np.float32), (0, 1)).ravel()
+_WIDTH = _TILE * _CODES
+_ENERGY = np.tile(np.pad(CONTACT_POTENTIAL, ((0, 0), (0, _CODES - GAP))), _TILE)
+_TINY = np.float32(1e-30)
 
 
 def column_counts(states: NDArray[np.uint8], weights: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -29,13 +29,17 @@ def column_counts(states: NDArray[np.uint8], weights: NDArray[np.float64]) -> ND
     return counts * (float(weights.sum()) / _TOTAL)
 
 
+def bytes_needed(depth: int, length: int) -> int:
+    """Return about how much memory counting the pairs takes, besides its results."""
+    return depth * (2 * (length + _TILE) + 24 + 16 * thread_count())
+
+
 def pair_statistics(
     states: NDArray[np.uint8],
     weights: NDArray[np.float64],
     *,
     pseudocount: float,
     covariance: Floats | None = None,
-    mirror: bool = True,
 ) -> tuple[Floats, Floats]:
     """Count pairs of columns once, for mutual information, mean potential and covariance.
 
@@ -45,37 +49,15 @@ def pair_statistics(
     weights : (depth,)
     pseudocount
         The weight of an imaginary row in which all states are equally likely.
-    covariance : (length, length, k, k), optional
-        Filled for the first k states. It may be a view of a (length k, length k) matrix.
-    mirror
-        Whether to fill the blocks below the diagonal too.
+    covariance : (length, length, 21, 21), optional
+        Filled in the same pass.
 
     Returns
     -------
     mutual_information, potential : (length, length), zero on the diagonal
     """
-    depth, length = states.shape
-    total = float(weights.sum())
-    padded = np.zeros((depth, -(-length // _TILE) * _TILE), dtype=np.uint8)
-    padded[:, :length] = states
-    integers = _as_integers(weights)
-    counts = _count_columns(padded, integers)
-    scale = total / _TOTAL / (total + pseudocount)
-    floor = pseudocount / (total + pseudocount) / STATES
-    means = (counts[:length, :STATES] * scale + floor).astype(np.float32)
-    # One word holds a row's states in a tile of columns, and a tile's words lie together.
-    tiles = np.ascontiguousarray(padded.view("<u8").T)
-    maps = np.zeros((2, length, length), dtype=np.float32)
-    if covariance is None:
-        covariance = np.empty((0, 0, 0, 0), dtype=np.float32)
-    flat = np.lib.stride_tricks.as_strided(covariance, (covariance.size,), (4,))
-    layout = (*(stride // 4 for stride in covariance.strides[:3]), covariance.shape[3])
-    in_parallel(
-        _pair_statistics,
-        *(tiles, integers, counts, means, np.float32(scale), np.float32(floor / STATES)),
-        *(maps, flat, layout, mirror),
-        work=(depth // 2 + 1000) * length * length // 2,
-    )
+    maps = np.zeros((2, states.shape[1], states.shape[1]), np.float32)
+    _count_pairs(states, weights, pseudocount, maps, covariance, mirror=True)
     return maps[0], maps[1]
 
 
@@ -92,10 +74,43 @@ def covariance_matrix(
     Only the blocks on and above the diagonal are defined, unless `mirror` is set.
     """
     length = states.shape[1]
-    blocks = np.empty((length, kept, length, kept), dtype=np.float32)
-    view = blocks.transpose(0, 2, 1, 3)
-    pair_statistics(states, weights, pseudocount=pseudocount, covariance=view, mirror=mirror)
+    blocks = np.empty((length, kept, length, kept), np.float32)
+    no_maps = np.empty((0, 0, 0), np.float32)
+    _count_pairs(states, weights, pseudocount, no_maps, blocks.transpose(0, 2, 1, 3), mirror=mirror)
     return blocks.reshape(length * kept, length * kept)
+
+
+def _count_pairs(
+    states: NDArray[np.uint8],
+    weights: NDArray[np.float64],
+    pseudocount: float,
+    maps: Floats,
+    covariance: Floats | None,
+    *,
+    mirror: bool,
+) -> None:
+    """Fill `maps` unless it is empty, and `covariance`, whose last axis must be contiguous."""
+    depth, length = states.shape
+    total = float(weights.sum())
+    padded = np.zeros((depth, -(-length // _TILE) * _TILE), dtype=np.uint8)
+    padded[:, :length] = states
+    integers = _as_integers(weights)
+    counts = _count_columns(padded, integers)
+    scale = total / _TOTAL / (total + pseudocount)
+    floor = pseudocount / (total + pseudocount) / STATES
+    means = (counts * scale + floor).astype(np.float32)
+    # One word holds a row's states in a tile of columns, and a tile's words lie together.
+    tiles = np.ascontiguousarray(padded.view("<u8").T)
+    if covariance is None:
+        covariance = np.empty((0, 0, 0, 0), dtype=np.float32)
+    flat = np.lib.stride_tricks.as_strided(covariance, (covariance.size,), (4,))
+    layout = (*(stride // 4 for stride in covariance.strides[:3]), covariance.shape[3])
+    in_parallel(
+        _pair_statistics,
+        *(length, tiles, integers, counts, means, np.float32(scale), np.float32(floor / STATES)),
+        *(maps, flat, layout, mirror),
+        work=(depth + 700) * length * length // 4,
+    )
 
 
 def _as_integers(weights: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -133,6 +148,7 @@ def _scatter(
 
 @kernel
 def _pair_statistics(
+    length: int,
     tiles: NDArray[np.uint64],
     weights: NDArray[np.int64],
     counts: NDArray[np.int64],
@@ -146,57 +162,61 @@ def _pair_statistics(
     part: int,
     parts: int,
 ) -> None:
-    length, depth = len(means), len(weights)
-    step_i, step_j, step_a, kept = layout
-    width = _TILE * _CODES
+    depth, (step_i, step_j, step_a, kept) = len(weights), layout
     rows, offsets = np.empty(depth, np.uint32), np.empty(depth, np.uint32)
     row_weights = np.empty(depth, np.int64)
-    tables, rest = np.zeros(_CODES * width, np.int64), np.empty(width, np.int64)
-    flat_counts = counts.reshape(-1)
-    shares = np.empty(_CODES * width, np.float32)
-    joint, product = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
-    unit = np.float32(1 / _TOTAL)
+    tables, starts = np.zeros((_CODES, _WIDTH), np.int64), np.empty(_CODES, np.int64)
+    blocks = np.empty((_CODES, _WIDTH), np.float32)
+    information, energy = np.empty(_WIDTH, np.float32), np.empty(_WIDTH, np.float32)
+    flat_tables, flat_blocks = tables.reshape(-1), blocks.reshape(-1)
+    tile_counts, tile_means = counts.reshape(-1, _WIDTH), means.reshape(-1, _WIDTH)
     for i in range(part, length, parts):
-        commonest, size = 0, 0
-        for a in range(_CODES):
-            if counts[i, a] > counts[i, commonest]:
-                commonest = a
+        commonest, size = counts[i].argmax(), 0
         for row in range(depth):
             state = np.int64(tiles[i // _TILE, row] >> np.uint64(8 * (i % _TILE))) & 255
-            rows[size], offsets[size], row_weights[size] = row, state * width, weights[row]
+            rows[size], offsets[size], row_weights[size] = row, state * _WIDTH, weights[row]
             size += int(state != commonest)
+        # The amino acids that the column lacks have equal results, so the first stands for all.
+        rarest, lacking = counts[i, :GAP].argmin(), 0
+        for a in range(_CODES):
+            absent = a < GAP and counts[i, a] == 0
+            starts[a], lacking = (rarest if absent else a) * _WIDTH, lacking + absent
         for tile in range(i // _TILE, len(tiles)):
-            _scatter(tiles[tile], rows, offsets, row_weights, size, tables)
-            for k in range(width):
-                rest[k] = flat_counts[np.uint64(tile * width + k)]
+            _scatter(tiles[tile], rows, offsets, row_weights, size, flat_tables)
+            for k in range(_WIDTH):
+                tables[commonest, k], information[k], energy[k] = tile_counts[tile, k], 0, 0
             for a in range(_CODES):
-                for k in range(width):
-                    at = np.uint64(a * width + k)
-                    rest[k] -= tables[at]
-                    shares[at], tables[at] = np.float32(tables[at]), 0
-            for k in range(width):
-                shares[np.uint64(commonest * width + k)] = np.float32(rest[k])
+                for k in range(_WIDTH if counts[i, a] and a != commonest else 0):
+                    tables[commonest, k] -= tables[a, k]
+            for a in range(_CODES):
+                if starts[a] != a * _WIDTH:
+                    continue
+                mean, copies = means[i, a], np.float32(1 if counts[i, a] else lacking)
+                for k in range(_WIDTH):
+                    blocks[a, k], tables[a, k] = np.float32(tables[a, k]), 0
+                for k in range(_WIDTH if len(maps) and a < GAP else 0):
+                    joint = blocks[a, k] * scale + floor
+                    ratio = (joint + _TINY) / (mean * tile_means[tile, k] + _TINY)
+                    information[k] += copies * joint * log(ratio)
+                    energy[k] += blocks[a, k] * _ENERGY[a, k]
+                for k in range(_WIDTH if kept else 0):
+                    blocks[a, k] = blocks[a, k] * scale + floor - mean * tile_means[tile, k]
             for j in range(max(i, tile * _TILE), min(length, (tile + 1) * _TILE)):
-                for a in range(STATES):
-                    start, mean = a * width + j % _TILE * _CODES, means[i, a]
-                    for b in range(STATES):
-                        joint[a * STATES + b] = shares[np.uint64(start + b)]
-                        product[a * STATES + b] = mean * means[j, b]
-                information, energy = np.float32(0), np.float32(0)
-                for k in range(_BLOCK):
-                    energy += joint[k] * _ENERGY[k]
-                    f = joint[k] * scale + floor
-                    ratio = (f + np.float32(1e-30)) / (product[k] + np.float32(1e-30))
-                    information += _IS_AMINO_PAIR[k] * f * log(ratio)
-                    joint[k] = f - product[k]
-                if i != j:
-                    maps[0, i, j] = maps[0, j, i] = information
-                    maps[1, i, j] = maps[1, j, i] = energy * unit
+                at = j % _TILE * _CODES
+                if len(maps) and i != j:
+                    of_information = of_energy = np.float32(0)
+                    for b in range(GAP):
+                        of_information += information[np.uint64(at + b)]
+                        of_energy += energy[np.uint64(at + b)]
+                    maps[0, i, j] = maps[0, j, i] = of_information
+                    maps[1, i, j] = maps[1, j, i] = of_energy * np.float32(1 / _TOTAL)
                 for a in range(kept):
-                    start = i * step_i + j * step_j + a * step_a
+                    start, source = i * step_i + j * step_j + a * step_a, starts[a] + at
                     for b in range(kept):
-                        covariance[np.uint64(start + b)] = joint[a * STATES + b]
-                for b in range(kept if mirror else 0):
-                    start = j * step_i + i * step_j + b * step_a
-                    for a in range(kept):
-                        covariance[np.uint64(start + a)] = joint[a * STATES + b]
+                        covariance[np.uint64(start + b)] = flat_blocks[np.uint64(source + b)]
+                for a in range(kept if mirror and i != j else 0):
+                    start, source = j * step_i + i * step_j + a, starts[a] + at
+                    for b in range(kept):
+                        covariance[np.uint64(start + b * step_a)] = flat_blocks[
+                            np.uint64(source + b)
+                        ]

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d
 
 from protcontact.alphabet import GAP
 from protcontact.kernels.runtime import kernel
+from protcontact.memory import require_memory
 
 _WANTED = 100
 _BLOCK = 51
@@ -25,7 +25,8 @@ def diverse_rows(states: NDArray[np.uint8]) -> NDArray[np.intp]:
     The allowed identity rises from 20%, in each block of columns until it has enough rows. The
     query is always chosen, and longer rows come before shorter ones.
     """
-    length = states.shape[1]
+    depth, length = states.shape
+    require_memory(depth * (3 * length + 64), f"a profile of {depth:,} x {length:,}")
     sizes = np.count_nonzero(states < GAP, axis=1)
     sizes[0] = length + 1
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -34,7 +35,8 @@ def diverse_rows(states: NDArray[np.uint8]) -> NDArray[np.intp]:
     chosen, closest = np.arange(len(order)) == 0, np.zeros(len(order))
     for percent in _PERCENT_IDENTITIES:
         starts, stops = (np.bincount(ends, minlength=length + 1) for ends in spans[chosen].T)
-        lacking = maximum_filter1d(np.cumsum(starts - stops)[:-1], _BLOCK) < _WANTED
+        enough = np.cumsum(starts - stops)[:-1] >= _WANTED
+        lacking = np.convolve(enough, np.ones(_BLOCK))[_BLOCK // 2 :][:length] == 0
         before = np.concatenate([[0], np.cumsum(lacking)])
         useful = before[spans[:, 1]] > before[spans[:, 0]]
         _admit(states, spans, useful & (closest <= percent / 100), percent / 100, chosen, closest)

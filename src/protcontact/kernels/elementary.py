@@ -1,4 +1,4 @@
-"""A single-precision logarithm and exponential that vectorise, as calls into libm do not."""
+"""Logarithms and an exponential that vectorise, as calls into libm do not."""
 
 import numpy as np
 
@@ -21,6 +21,18 @@ def log(x: np.float32) -> np.float32:
     square = ratio * ratio
     series = _f(2) + square * (_f(2 / 3) + square * (_f(2 / 5) + square * _f(2 / 7)))
     return _f(_f(np.int32(exponent)) * _LN_2 + ratio * series)
+
+
+@inlined
+def precise_log(x: float) -> float:
+    """Return ln(x) for an `x` in the normal range of float32, to about 2e-11."""
+    exponent = np.int32(bits_of_float(_f(x)) - _BITS_OF_ROOT_HALF) >> 23
+    mantissa = x * float_of_bits(np.int32((127 - exponent) << 23))
+    ratio = (mantissa - 1) / (mantissa + 1)
+    square = ratio * ratio
+    tail = 2 / 7 + square * (2 / 9 + square * (2 / 11))
+    series = 2 + square * (2 / 3 + square * (2 / 5 + square * tail))
+    return float(np.int32(exponent) * np.log(2) + ratio * series)
 
 
 @inlined

@@ -1,52 +1,59 @@
-"""Moving what a Potts model's fields have learned into its couplings."""
+"""Moving what a Potts model's fields have learned into its couplings, and the norms of those."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from protcontact.alphabet import STATES
+from protcontact.alphabet import GAP, STATES
 from protcontact.kernels.runtime import kernel
 
 Floats = NDArray[np.float32]
 
+_BLOCK = STATES * STATES
+_IS_AMINO_PAIR = np.pad(np.ones((GAP, GAP), np.float32), (0, 1)).ravel()
 
-def absorb_fields(blocks: Floats, frequencies: Floats, moved: NDArray[np.float64]) -> None:
-    """Add to the couplings what lets the fields of uncentred variables stay at their start.
 
-    `blocks` are the (pairs, 21, 21) couplings for i < j, and `moved` is how far the fields of the
-    centred variables went, with shape (length, 21). A column's field can be carried by its
-    couplings to the others' mean states. That is nearly exact, since in a long row the others'
-    overlap with their means hardly varies, and the addition is the smallest that does it.
+def field_shares(shift: NDArray[np.float64], frequencies: Floats) -> Floats:
+    """Return the s for which couplings s_i f_j' + f_i s_j' add `shift` to the mean row's logits.
+
+    All have shape (length, 21). A column's field can be carried by its couplings to the others'
+    mean states f. That is nearly exact, since in a long row the others' overlap with their means
+    hardly varies, and these couplings are the smallest that do it.
     """
-    shift = moved - _mean_effects(blocks, frequencies)
-    shift -= shift.mean(axis=1, keepdims=True)
+    shift = shift - shift.mean(axis=1, keepdims=True)
     overlap = np.square(frequencies).sum()
     # Each addition acts on both of its columns, so the part along the means would count twice.
     shift -= frequencies * (shift * frequencies).sum() / (2 * overlap)
-    _add_products(blocks, frequencies, (shift / overlap).astype(np.float32))
+    shares: Floats = (shift / overlap).astype(np.float32)
+    return shares
+
+
+def centred_norms(blocks: Iterable[Floats], frequencies: Floats, shares: Floats) -> Floats:
+    """Return the norms of the couplings, with the fields' `shares`, as a symmetric (L, L) map.
+
+    `blocks` yields each column's couplings to the later ones, with shape (later, 21, 21). Each
+    block's mean is subtracted first, and its gap row and column are left out.
+    """
+    norms = np.zeros((len(shares), len(shares)), np.float32)
+    for i, later in enumerate(blocks):
+        _norms(later.reshape(-1, _BLOCK), frequencies[i:], shares[i:], norms[i, i + 1 :])
+    return norms + norms.T
 
 
 @kernel
-def _mean_effects(blocks: Floats, frequencies: Floats) -> Floats:
-    effects, pair = np.zeros_like(frequencies), 0
-    for i in range(len(frequencies)):
-        for j in range(i + 1, len(frequencies)):
-            for a in range(STATES):
-                own, effect = frequencies[i, a], np.float32(0)
-                for b in range(STATES):
-                    effect += blocks[pair, a, b] * frequencies[j, b]
-                    effects[j, b] += blocks[pair, a, b] * own
-                effects[i, a] += effect
-            pair += 1
-    return effects
-
-
-@kernel
-def _add_products(blocks: Floats, frequencies: Floats, shares: Floats) -> None:
-    pair = 0
-    for i in range(len(frequencies)):
-        for j in range(i + 1, len(frequencies)):
-            for a in range(STATES):
-                share, own = shares[i, a], frequencies[i, a]
-                for b in range(STATES):
-                    blocks[pair, a, b] += share * frequencies[j, b] + own * shares[j, b]
-            pair += 1
+def _norms(blocks: Floats, frequencies: Floats, shares: Floats, norms: Floats) -> None:
+    whole = np.empty(_BLOCK, np.float32)
+    for j in range(len(blocks)):
+        for a in range(STATES):
+            share, own = shares[0, a], frequencies[0, a]
+            for b in range(STATES):
+                whole[a * STATES + b] = share * frequencies[j + 1, b] + own * shares[j + 1, b]
+        total = squares = np.float32(0)
+        for k in range(_BLOCK):
+            whole[k] += blocks[j, k]
+            total += whole[k]
+        for k in range(_BLOCK):
+            centred = whole[k] - total / np.float32(_BLOCK)
+            squares += _IS_AMINO_PAIR[k] * centred * centred
+        norms[j] = np.sqrt(squares)

@@ -20,16 +20,6 @@ def zero_sum_norms(matrix: Floats) -> Floats:
     return norms
 
 
-def centred_norms(blocks: Floats, length: int) -> Floats:
-    """Return the norms of the (pairs, 21, 21) blocks for i < j, as a symmetric (L, L) map.
-
-    Each block's mean is subtracted first, and its gap row and column are left out.
-    """
-    norms = np.zeros((length, length), np.float32)
-    _centred_norms(blocks, norms)
-    return norms
-
-
 @kernel
 def absolute_sums(matrix: Floats, labels: NDArray[np.int64], count: int) -> Floats:
     """Return the L1 norms of a square matrix's blocks, whose rows have labels below `count`."""
@@ -65,16 +55,3 @@ def _zero_sum_norms(matrix: Floats, norms: Floats, part: int, parts: int) -> Non
                 of_columns += column_sums[b] * column_sums[b]
             squares += (total / STATES) ** 2 - (of_rows + of_columns) / STATES
             norms[i, j] = norms[j, i] = np.sqrt(max(squares, 0.0))
-
-
-@kernel
-def _centred_norms(blocks: Floats, norms: Floats) -> None:
-    pair = 0
-    for i in range(len(norms)):
-        for j in range(i + 1, len(norms)):
-            mean, squares = blocks[pair].sum() / np.float32(STATES * STATES), np.float32(0)
-            for a in range(GAP):
-                for b in range(GAP):
-                    squares += (blocks[pair, a, b] - mean) * (blocks[pair, a, b] - mean)
-            norms[i, j] = norms[j, i] = np.sqrt(squares)
-            pair += 1

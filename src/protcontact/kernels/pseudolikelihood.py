@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from protcontact.alphabet import STATES
 from protcontact.kernels.elementary import exp, log
 from protcontact.kernels.runtime import in_parallel, inlined, kernel
-from protcontact.kernels.simd import LANES, add_row, load_row, store_row
+from protcontact.kernels.simd import FLOATS, add, aligned_zeros, load, store
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.uint32]
 
+LANES = FLOATS
 TILE = LANES // STATES
 _BLOCK_ROWS = 2048  # so that a block's residuals stay in the second-level cache
 
@@ -57,19 +58,13 @@ class Design(NamedTuple):
         return design
 
 
-def aligned_rows(*shape: int) -> Floats:
-    """Return zeros with the shape (*shape, 64), each row on its own four cache lines."""
-    size = int(np.prod(shape)) * LANES
-    spare = np.zeros(size + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][:size].reshape(*shape, LANES)
-
-
 def loss_and_gradient(design: Design, table: Floats, fields: Floats) -> float:
-    """Return the loss, and replace `table` and the (tiles, 64) `fields` by their gradients."""
+    """Return the loss, and replace `table` and the 64 `fields` of each tile by their gradients."""
     length, depth = design.columns.shape
 
     def some_tiles(part: int, parts: int) -> float:
-        logits, scratch = aligned_rows(min(depth, _BLOCK_ROWS)), aligned_rows(length * STATES)
+        logits = aligned_zeros((min(depth, _BLOCK_ROWS), LANES), np.float32)
+        scratch = aligned_zeros((length * STATES, LANES), np.float32)
         return _evaluate(design, table, fields, logits, scratch, part, parts)
 
     return sum(in_parallel(some_tiles, work=(depth + 500) * length**2))
@@ -102,10 +97,10 @@ def _add_listed_rows(
     target: Floats, source: Floats, starts: NDArray[np.int64], lists: Indices, count: int
 ) -> None:
     for row in range(count):
-        total = load_row(target, row)
+        total = load(target, row * LANES)
         for k in range(starts[row], starts[row + 1]):
-            total = add_row(source, lists[np.uint64(k)], total)
-        store_row(target, row, total)
+            total = add(total, load(source, lists[np.uint64(k)] * LANES))
+        store(target, row * LANES, total)
 
 
 @inlined
@@ -137,13 +132,12 @@ def _evaluate(
     length, depth = design.columns.shape
     variables, loss = length * STATES, 0.0
     flat_logits = logits.reshape(-1)
-    spare = np.zeros((3, LANES), np.float32)
-    base, total, pivot = spare[0], spare[1], spare[2]
+    base, total, pivot = np.zeros((3, LANES), np.float32)
     for tile in range(part, len(table), parts):
         rows = table[tile]
-        store_row(spare, 0, load_row(fields, tile))
+        store(base, 0, load(fields, tile * LANES))
         for column in range(length):
-            store_row(spare, 2, load_row(rows, column * STATES + design.commonest[column]))
+            store(pivot, 0, load(rows, (column * STATES + design.commonest[column]) * LANES))
             for a in range(STATES):
                 variable, frequency = column * STATES + a, design.frequencies[column, a]
                 for lane in range(LANES):
@@ -155,7 +149,7 @@ def _evaluate(
         for first in range(0, depth, _BLOCK_ROWS):
             count = min(_BLOCK_ROWS, depth - first)
             for row in range(count):
-                store_row(logits, row, load_row(spare, 0))
+                store(logits, row * LANES, load(base, 0))
             starts = design.row_starts[first:]
             _add_listed_rows(logits, shifted, starts, design.variables_of_rows, count)
             for k in range(count * LANES):
@@ -165,10 +159,10 @@ def _evaluate(
                 observed = design.columns[column, first:]
                 loss += _to_residuals(logits, observed, weights, column % TILE * STATES)
             for row in range(count):
-                store_row(spare, 1, add_row(logits, row, load_row(spare, 1)))
+                store(total, 0, add(load(total, 0), load(logits, row * LANES)))
             starts = design.variable_starts[first // _BLOCK_ROWS * variables :]
             _add_listed_rows(rows, logits, starts, design.rows_of_variables, variables)
-        store_row(fields, tile, load_row(spare, 1))
+        store(fields, tile * LANES, load(total, 0))
         for column in range(length):
             for lane in range(LANES):
                 pivot[lane] = 0
@@ -177,6 +171,6 @@ def _evaluate(
                 for lane in range(LANES):
                     rows[variable, lane] -= frequency * total[lane]
                     pivot[lane] -= rows[variable, lane]
-            commonest = column * STATES + design.commonest[column]
-            store_row(rows, commonest, add_row(rows, commonest, load_row(spare, 2)))
+            commonest = (column * STATES + design.commonest[column]) * LANES
+            store(rows, commonest, add(load(rows, commonest), load(pivot, 0)))
     return loss

@@ -70,7 +70,18 @@ def test_arrays_in_other_files_or_too_large_are_not_read(path):
         read(other, name="huge")
 
 
-def test_texts_stay_texts(path):
-    with hdf5.open_file(path, "table", 2, mode="r+") as file:
-        hdf5.write_texts(file, "names", ["", "é/b", "a\0b"])
-        assert hdf5.read_texts(file, "names", 3) == ("", "é/b", "a b")
+@pytest.mark.parametrize("longest", ["", "x" * 100_000], ids=["fixed", "too long to pad"])
+def test_texts_stay_texts(path, longest):
+    with hdf5.creating(path, "table", 2) as file:
+        hdf5.write_texts(file, "names", [longest, "é/b", "a\0b", *[""] * 997])
+        assert hdf5.read_texts(file, "names", 1000)[:4] == (longest, "é/b", "a b", "")
+    assert path.stat().st_size < 300_000
+
+
+def test_the_layout_of_the_first_release_still_reads(path):
+    with h5py.File(path, "w") as file:
+        file.attrs.update(protcontact_kind="table", format_version=1)
+        file["values"], file["names"] = VALUES, ["a", "é"]
+    assert np.array_equal(read(path), VALUES)
+    with hdf5.reading(path, "table", 1) as file:
+        assert hdf5.read_texts(file, "names", 2) == ("a", "é")

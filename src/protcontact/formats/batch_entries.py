@@ -6,8 +6,10 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from protcontact.errors import InputError
 from protcontact.formats import hdf5
 from protcontact.formats.pair_scores import Scores
+from protcontact.memory import require_memory
 
 _STEPS = 1000
 _CHUNK = 1 << 18
@@ -49,6 +51,10 @@ def packed(contacts: Scores) -> Entry:
 def unpacked(entry: Entry) -> Scores:
     """Undo `packed`, but for its rounding."""
     length = len(entry.positions)
+    if len(entry.scores) != length * (length + 1) // 2:
+        raise InputError(f"{len(entry.scores):,} scores do not fit {length:,} residues")
+    planes = 1 if entry.distances is None else 1 + len(entry.distances)
+    require_memory((8 + 12 * planes) * length**2, f"a contact map of {length:,} residues")
     rows, columns = np.triu_indices(length)
 
     def square(pairs: NDArray[Any]) -> NDArray[np.float32]:

@@ -61,7 +61,7 @@ class BatchFile:
         with self._lock():
             if not self.path.exists() or not self.path.stat().st_size:
                 with hdf5.creating(self.path, _KIND, _VERSION) as file:
-                    file.attrs["settings"] = json.dumps(settings)
+                    file.attrs["settings"] = np.bytes_(json.dumps(settings))
                     # Without an order, HDF5 would rewrite all the names for each new one.
                     file.create_group(_RESULTS, track_order=True)
                     file.create_group(_FAILURES, track_order=True)
@@ -109,7 +109,7 @@ class BatchFile:
                 self._lock(),
                 changing(self.path) as draft,
                 hdf5.explaining(str(self.path), _KIND),
-                h5py.File(draft, "r+", libver="v110") as file,
+                h5py.File(draft, "r+", libver=hdf5.LAYOUT) as file,
             ):
                 for each in records:
                     _write(each, file[_RESULTS], file[_FAILURES])

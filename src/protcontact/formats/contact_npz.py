@@ -30,6 +30,8 @@ def parse(content: NDArray[np.uint8], name: str) -> Scores:
                 cause = f"the content is larger than the limit of {LARGEST_FILE:,} bytes"
                 raise FormatError(name, cause)
             require_memory(len(content) + 3 * size, f"the contact map in {name}")
+            for member in archive.zip.infolist():
+                archive.zip.open(member).close()  # so that a damaged name does not hide an array
             if "kind" not in archive or archive["kind"].item() != _KIND:
                 cause = "the archive was not written by ContactMap.write; pass its array to"
                 raise FormatError(name, f"{cause} ContactMap (it has {', '.join(archive)[:200]})")
@@ -46,7 +48,8 @@ def parse(content: NDArray[np.uint8], name: str) -> Scores:
     except ProtContactError:
         raise
     except Exception as error:  # zipfile, zlib and numpy each have their own
-        raise FormatError(name, f"the archive is damaged or cut short ({error})") from error
+        cause = f"the archive is damaged or cut short ({str(error)[:200]})"
+        raise FormatError(name, cause) from error
 
 
 def render(scores: Scores) -> bytes:

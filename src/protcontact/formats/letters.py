@@ -104,8 +104,6 @@ def encode(
         reading = _read(rows, query, lower_case or "residues")
     if len(reading.misfits):
         raise _misfit(rows, reading)
-    if not (reading.codes[0] != GAP).any():
-        raise rows.error(0, "is the query, and all its residues are insertions (lower case)")
 
     codes = reading.codes
     if not every_column and not (has_residue := codes[0] != GAP).all():

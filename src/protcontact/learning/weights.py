@@ -44,7 +44,7 @@ def load_weights(path: FilePath, kind: str) -> tuple[dict[str, Tensor], dict[str
             tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         found, version = header["kind"], int(header["format_version"])
         configuration = dict(header["configuration"])
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+    except (safetensors.SafetensorError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise FormatError(name, f"not a whole protcontact {kind} file ({error})") from error
     if version > FORMAT_VERSION:
         raise FormatError(
@@ -52,4 +52,16 @@ def load_weights(path: FilePath, kind: str) -> tuple[dict[str, Tensor], dict[str
         )
     if found != kind:
         raise FormatError(name, f"this is a {found}, not a {kind}")
+    _require_fitting_sizes(name, tensors, configuration)
     return tensors, configuration
+
+
+def _require_fitting_sizes(
+    name: str, tensors: Mapping[str, Tensor], configuration: Mapping[str, Any]
+) -> None:
+    """Networks are built before their weights are compared, so a wrong size must not get there."""
+    most = max(256, len(tensors), *(size for tensor in tensors.values() for size in tensor.shape))
+    for network in map(configuration.get, ("architecture", "backup", "dmp")):
+        for setting, size in network.items() if isinstance(network, dict) else ():
+            if isinstance(size, int) and size > most:
+                raise FormatError(name, f"the weights do not fit the network: {setting} is {size}")

@@ -16,6 +16,7 @@ from protcontact.formats.positions import format_positions
 from protcontact.formats.streams import Destination, Source
 from protcontact.kernels.distances import OPEN_BIN, mean_distances
 from protcontact.kernels.ranking import Count, Separation, best_pairs, pair_count, pairs_within
+from protcontact.memory import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -289,6 +290,7 @@ class ContactMap:
         if not isinstance(native, ContactMap):
             kind = type(native).__name__
             raise InputError(f"the native must be a ContactMap, not {kind}; {MAP_THE_NATIVE}")
+        require_memory(12 * native.length**2, f"matching a map of {native.length:,} residues")
         if not ((native.matrix == 0) | (native.matrix == 1) | np.isnan(native.matrix)).all():
             raise InputError("the native must hold only 0, 1 and NaN; is it the prediction?")
         matrix, positions = onto_native(self.matrix, self, native)

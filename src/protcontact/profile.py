@@ -163,7 +163,7 @@ class Profile:
                 f"a profile is of one chain, and the alignment has {chains}; "
                 "select one with alignment.chain(0)"
             )
-        needed = (3 * alignment.depth + 1000) * alignment.length
+        needed = (4 * alignment.depth + 1000) * alignment.length
         require_memory(needed, f"the profile of {alignment.depth:,} rows")
         states = alignment.states[diverse_rows(alignment.states)]
         probabilities, neff = emissions(states)

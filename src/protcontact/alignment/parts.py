@@ -60,7 +60,7 @@ class Parts(AlignmentBase):
         """
         from protcontact.kernels.redundancy import filtered_rows
 
-        self._require_copies(5, "filtering")
+        self._require_copies(6, "filtering")
         kept = filtered_rows(
             self.states,
             selection.checked_fraction(coverage, "coverage"),
@@ -85,7 +85,7 @@ class Parts(AlignmentBase):
 
         if not isinstance(depth, int | np.integer) or depth < 1:
             raise InputError(f"depth must be a whole number of rows, 1 or more, not {depth!r}")
-        self._require_copies(3, "subsampling")
+        self._require_copies(4, "subsampling")
         return type(self)(selection.take_rows(self._rows, farthest_rows(self.states, int(depth))))
 
     def columns(

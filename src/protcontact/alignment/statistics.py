@@ -77,7 +77,7 @@ class Statistics(AlignmentBase):
             raise InputError(f"method='cd-hit' is defined at identity {_IDENTITY}, not {identity}")
         from protcontact.kernels.clusters import cluster_count
 
-        self._require_copies(4, "clustering")
+        self._require_copies(5, "clustering")
         return float(cluster_count(self.states))
 
     def gap_fraction(self) -> NDArray[np.float32]:

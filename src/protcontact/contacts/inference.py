@@ -41,6 +41,7 @@ class Runner:
         number = self.network.mix.weight.element_size()
         pair_map = self.network.architecture.channels * number * length**2
         needed = 12 * FINE_BINS * length**2 + max(statistics + 4 * pair_map, 8 * pair_map)
+        needed += 4 * depth * length + (16 << 20)  # copies of the rows, and the strips
         if model := self.language_model:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"

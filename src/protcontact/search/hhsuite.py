@@ -8,8 +8,8 @@ from pathlib import Path
 
 from protcontact.alignment import Alignment
 from protcontact.errors import InputError, SearchError
+from protcontact.search.course import Course
 from protcontact.search.programs import Program, Workspace
-from protcontact.search.result import Course
 from protcontact.search.rows import require_whole_query, stacked
 from protcontact.search.settings import HHblits
 
@@ -29,6 +29,7 @@ _PART_AT_END = re.compile(f"{_PART.pattern}$")
 # HH-suite takes such names for annotation, not for sequences.
 _RESERVED_NAME = re.compile(r"^(?=$|[@#>]|(ss|sa|aa)_)|(?<=_)(?=consensus)", re.IGNORECASE)
 _LONGEST_NAME = 200
+_USUAL_ROWS = 65_535
 
 
 def find_database(path: Path) -> list[Path]:
@@ -61,20 +62,23 @@ def link_databases(space: Workspace, paths: Sequence[Path]) -> list[str]:
 
 
 def run_hhblits(
-    space: Workspace, query: Alignment, databases: Sequence[str], *options: object
+    space: Workspace, query: Alignment, databases: Sequence[str], *options: object, rows: int = 0
 ) -> None:
-    """Search with a sequence or an alignment. The report goes to ``hits.hhr``."""
+    """Search with a sequence or an alignment. The report goes to ``hits.hhr``.
+
+    Room is made for so many `rows`, if that is more than HH-suite's default.
+    """
     if query.length > LONGEST:
         raise InputError(
             f"HHblits takes at most {LONGEST:,} residues and the query has {query.length:,}; "
             "split it into domains"
         )
-    rows = zip(("query", *query.names[1:]), (query.query, *query.sequences[1:]), strict=True)
-    space.write("query.a3m", _a3m(rows))
+    named = zip(("query", *query.names[1:]), (query.query, *query.sequences[1:]), strict=True)
+    space.write("query.a3m", _a3m(named))
     space.run(
         *(HHBLITS.locate(), "-i", "query.a3m", "-o", "hits.hhr", "-cpu", space.threads, "-v", 1),
         *(argument for name in databases for argument in ("-d", name)),
-        *("-maxseq", max(query.depth + 1, 65_535), *options),
+        *("-maxseq", max(query.depth + 1, rows + 1, _USUAL_ROWS), *options),
     )
 
 
@@ -93,6 +97,7 @@ def search(
         databases,
         *("-n", method.rounds, "-e", method.evalue, "-diff", "inf", "-oalis", "round"),
         *("-cov", round(100 * method.coverage), "-id", round(100 * method.max_identity)),
+        rows=method.max_depth,
     )
     with space.discarding("round_*.a3m"):
         for number in range(1, method.rounds + 1):

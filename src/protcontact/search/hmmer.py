@@ -19,8 +19,10 @@ from pyhmmer import easel, plan7
 
 from protcontact.formats.databases import LONGEST, SYMBOLS, Piece, encoded
 from protcontact.kernels.ungapped import HIGHEST, best_segments
+from protcontact.memory import require_memory
 from protcontact.search.database import SequenceDatabase
 from protcontact.search.rows import padded
+from protcontact.search.sizes import hit_bytes
 
 REPORTED = 10.0
 """The E-value up to which hits are reported, as by HMMER's programs."""
@@ -71,7 +73,7 @@ class Model:
                 alignment = next(file)
             alignment.name = "query"
             _, profile, self._optimised = builder.build_msa(alignment, background)
-        self._prefilter = prefilter
+        self.length, self._prefilter = profile.M, prefilter
         nats = match_scores(profile)
         self._scores = np.floor(np.float32(_PER_NAT) * nats + 0.5).clip(-128, 127).astype(np.int8)
         self._thresholds = _thresholds(self._optimised, prefilter)
@@ -89,11 +91,11 @@ class Model:
             records = passed[first : first + _SEQUENCES_AT_ONCE]
             starts, stops = piece.bounds[records].tolist(), piece.bounds[records + 1].tolist()
             sequences = [
-                easel.DigitalSequence(_AMINO, name=b"%d" % record, sequence=residues[start:stop])
+                easel.DigitalSequence(_AMINO, name=str(record), sequence=residues[start:stop])
                 for record, start, stop in zip(records.tolist(), starts, stops, strict=True)
             ]
             found = pipeline.search_hmm(profile, easel.DigitalSequenceBlock(_AMINO, sequences))
-            hits += [_described(hit, piece, profile.M) for hit in found.reported]
+            hits += [_described(hit, piece, self.length) for hit in found.reported]
         return hits
 
 
@@ -114,13 +116,15 @@ def scan(
     """Return up to `most` reported hits of each seed's model, best first, from one pass."""
     found: list[list[Hit]] = [[] for _ in seeds]
     parts = min(math.ceil(threads / len(seeds)), _MOST_PARTS)
-    running: deque[tuple[list[Hit], Future[list[Hit]]]] = deque()
+    running: deque[tuple[list[Hit], int, Future[list[Hit]]]] = deque()
 
     def collect() -> None:
-        hits, task = running.popleft()
+        hits, length, task = running.popleft()
         hits += task.result()
         if len(hits) > 2 * most:
             hits[:] = _best(hits, most)
+        count = min(len(hits), most)
+        require_memory(hit_bytes(count, length), f"{count:,} hits of {length:,} residues")
 
     pool, seen = ThreadPoolExecutor(threads), 0
     try:
@@ -130,7 +134,7 @@ def scan(
             seen += len(piece)
             for (model, hits), part in product(zip(models, found, strict=True), range(parts)):
                 task = pool.submit(model.search, piece, REPORTED / seen, part, parts)
-                running.append((hits, task))
+                running.append((hits, model.length, task))
                 if len(running) > 4 * threads:
                     collect()
             advance(len(piece))

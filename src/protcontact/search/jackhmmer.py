@@ -1,14 +1,16 @@
 """The embedded search: jackhmmer's rounds, with every query sharing each pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from protcontact.kernels.runtime import thread_count
+from protcontact.memory import available_memory
 from protcontact.search import hmmer
+from protcontact.search.course import Course
 from protcontact.search.database import SequenceDatabase
 from protcontact.search.progress import progress_bar
-from protcontact.search.result import Course
 from protcontact.search.rows import stacked
 from protcontact.search.settings import Jackhmmer
+from protcontact.search.sizes import aligning_bytes
 
 
 def search(
@@ -27,7 +29,7 @@ def search(
                 database,
                 prefilter=method.prefilter,
                 most=method.max_depth,
-                threads=method.threads or thread_count(),
+                threads=_threads(seeds, method),
                 advance=bar.update,
             )
         for course, hits in zip(list(seeds), found, strict=True):
@@ -42,3 +44,9 @@ def search(
             if course.ending != "drifted":
                 kept[course] = hits
     return list(kept.values())
+
+
+def _threads(courses: Iterable[Course], method: Jackhmmer) -> int:
+    """Return the threads that were asked for, or fewer if they could not all align at once."""
+    fitting = available_memory() // aligning_bytes(max(each.query.length for each in courses))
+    return max(1, min(method.threads or thread_count(), fitting))

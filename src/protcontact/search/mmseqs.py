@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from protcontact.errors import InputError
+from protcontact.memory import available_memory
+from protcontact.search.course import Course
 from protcontact.search.database import Database, SequenceDatabase, as_paths
 from protcontact.search.programs import Program, Workspace
 from protcontact.search.progress import progress_bar
-from protcontact.search.result import Course
 from protcontact.search.rows import a3m_row, padded, stacked
 from protcontact.search.settings import MMseqs2
 
@@ -29,9 +30,12 @@ _CLUSTER_NEIGHBOURS = 100
 
 def run(space: Workspace, module: str, *arguments: object) -> None:
     """Run one module."""
-    has_threads = module not in ("createdb", "createsubdb")
-    threads = ("--threads", space.threads) if has_threads else ()
-    space.run(MMSEQS.locate(), module, *arguments, *threads, "-v", 2)
+    if module not in ("createdb", "createsubdb"):
+        arguments += ("--threads", space.threads)
+    if module == "prefilter":
+        # By itself it plans for the whole machine, whatever a container or a scheduler allows.
+        arguments += ("--split-memory-limit", f"{available_memory() >> 20}M")
+    space.run(MMSEQS.locate(), module, *arguments, "-v", 2)
 
 
 def write_database(space: Workspace, name: str, records: Iterable[tuple[str, str]]) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import attrs
 
 from protcontact.search import hhsuite, jackhmmer, mafft, mmseqs
+from protcontact.search.course import Course
 from protcontact.search.database import SequenceDatabase
 from protcontact.search.hmmer import Hit
 from protcontact.search.programs import Workspace
 from protcontact.search.progress import progress_bar
-from protcontact.search.result import Course
 from protcontact.search.settings import DeepMetaPSICOV, Jackhmmer
 
 # MAFFT takes a tenth of a second to start, and adds little to the pairwise rows of small clusters.

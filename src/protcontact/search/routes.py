@@ -7,17 +7,16 @@ from functools import partial
 from protcontact.alignment import Alignment
 from protcontact.errors import InputError
 from protcontact.formats.proteins import Protein
-from protcontact.memory import available_memory
+from protcontact.memory import available_memory, require_memory
 from protcontact.search import hhsuite, mmseqs
+from protcontact.search.course import Course
 from protcontact.search.database import Database, as_paths, as_sequences
 from protcontact.search.programs import Workspace, workspace
 from protcontact.search.progress import progress_bar
 from protcontact.search.queries import Query, as_alignment
-from protcontact.search.result import Course, SearchResult, warn_of_nothing
+from protcontact.search.result import SearchResult, warn_of_nothing
 from protcontact.search.settings import DeepMetaPSICOV, HHblits, Jackhmmer, Method, MMseqs2
-
-_BYTES_PER_HIT = 600
-_BYTES_PER_COLUMN = 6
+from protcontact.search.sizes import aligning_bytes, hit_bytes
 
 
 def homologues(
@@ -42,6 +41,8 @@ def homologues(
     ------
     SearchError
         If a program or a database is missing, or a run fails or times out.
+    MemoryLimitError
+        If aligning a homologue to the query, or holding the hits, would not fit.
 
     Warns
     -----
@@ -110,7 +111,11 @@ def _search(
             "method must be search.Jackhmmer(), MMseqs2(), HHblits() or DeepMetaPSICOV(...), "
             f"not {method!r}"
         )
-    return _results([as_alignment(sequence) for sequence in sequences], database, method, progress)
+    queries = [as_alignment(sequence) for sequence in sequences]
+    if queries and isinstance(method, Jackhmmer | DeepMetaPSICOV):
+        longest = max(query.length for query in queries)
+        require_memory(aligning_bytes(longest), f"searching with a query of {longest:,} residues")
+    return _results(queries, database, method, progress)
 
 
 def _results(
@@ -131,7 +136,7 @@ def _batches(queries: Sequence[Alignment], method: Method) -> Iterator[list[Alig
     batch: list[Alignment] = []
     room, taken = available_memory() // 3, 0
     for query in queries:
-        needed = method.max_depth * (_BYTES_PER_HIT + _BYTES_PER_COLUMN * query.length)
+        needed = hit_bytes(method.max_depth, query.length)
         if batch and taken + needed > room:
             yield batch
             batch, taken = [], 0

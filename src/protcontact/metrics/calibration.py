@@ -9,7 +9,7 @@ import numpy as np
 from protcontact.contact_map import ContactMap
 from protcontact.errors import InputError
 from protcontact.kernels.ranking import Count, Separation
-from protcontact.metrics.pairs import NothingToScoreError, checked_prediction
+from protcontact.metrics.pairs import NothingToScoreError, on_native
 
 
 def calibration_error(
@@ -54,7 +54,7 @@ def calibration_error(
     for predicted, native in zip_longest(predictions, natives):
         if predicted is None or native is None:
             raise InputError("give one native for each prediction")
-        best = checked_prediction(predicted).onto(native).top(top, separation)
+        best = on_native(predicted, native).top(top, separation)
         pairs += [(score, native.matrix[i, j]) for i, j, score in best]
     table = np.array(pairs).reshape(-1, 2)
     scores, truth = table[~np.isnan(table[:, 1])].T

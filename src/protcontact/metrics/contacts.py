@@ -112,7 +112,7 @@ def precision(
     0.5
     """
     ranking = Ranking.of(predicted, native, separation, residues)
-    return float(ranking.hits[: ranking.count(top, rounding)].mean())
+    return float(ranking.hits(ranking.count(top, rounding)).mean())
 
 
 def score_contacts(
@@ -141,18 +141,15 @@ def score_contacts(
 
 def scores_of(ranking: Ranking, top: Count, rounding: Rounding) -> ContactScores:
     """Return the scores of one length of a ranked list."""
-    called, total = ranking.count(top, rounding), len(ranking.hits)
-    ranks = np.flatnonzero(ranking.hits)
-    true, contacts = int(np.count_nonzero(ranks < called)), len(ranks)
+    called, total = ranking.count(top, rounding), ranking.total
+    true, contacts = int(ranking.hits(called).sum()), int(np.count_nonzero(ranking.contacts))
     spread = math.sqrt(called * contacts * (total - called) * (total - contacts))
-    ends_of_ties = np.searchsorted(-ranking.scores, -ranking.scores[ranks], side="right")
-    precisions = np.searchsorted(ranks, ends_of_ties) / ends_of_ties
     return ContactScores(
         precision=true / called,
         recall=true / max(contacts, 1),
         f1=2 * true / (called + contacts),
         mcc=(true * total - called * contacts) / spread if spread else 0.0,
-        average_precision=float(precisions.sum() / max(contacts, 1)),
+        average_precision=ranking.average_precision,
         top=top,
         separation=ranking.separation,
         rounding=rounding,

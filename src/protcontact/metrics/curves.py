@@ -79,13 +79,13 @@ def plot_precision(
     return draw(
         {name: _curve(ranking, top) for name, ranking in rankings.items()},
         length=first.length,
-        contacts=int(first.hits.sum()),
+        contacts=int(first.contacts.sum()),
         separation=separation_label(separation),
         ax=ax,
     )
 
 
 def _curve(ranking: Ranking, top: Count) -> NDArray[np.float64]:
-    longest = min(pair_count(top, ranking.length), len(ranking.hits))
+    longest = min(pair_count(top, ranking.length), ranking.total)
     counts = ranking.counts(np.arange(1, longest + 1))
-    return np.asarray(ranking.hits[:longest].cumsum()[counts - 1] / counts)
+    return np.asarray(ranking.hits(longest).cumsum()[counts - 1] / counts)

@@ -14,6 +14,7 @@ from protcontact.formats.pair_scores import Scores
 from protcontact.formats.sequences import checked_sequence
 from protcontact.kernels.distances import OPEN_BIN
 from protcontact.kernels.ranking import Separation, pairs_within
+from protcontact.memory import require_memory
 from protcontact.metrics.pairs import NothingToScoreError, checked_prediction, in_domain
 from protcontact.structure import Structure
 
@@ -98,7 +99,9 @@ def absolute_errors(
     sequence: str | None,
 ) -> NDArray[np.float64]:
     """Return the error of each pair that `distance_error` looks at."""
-    expected = checked_prediction(predicted).expected_distances()
+    length = checked_prediction(predicted).length
+    require_memory(32 * length**2, f"scoring the distances of {length:,} residues")
+    expected = predicted.expected_distances()
     if not isinstance(native, Structure):
         raise InputError(f"distances are scored against a Structure, not {type(native).__name__}")
     if not (isinstance(cutoff, Real) and cutoff > 0):

@@ -1,6 +1,7 @@
 """The pairs that a score looks at, and their order."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 from attrs import frozen
@@ -10,6 +11,7 @@ from protcontact.contact_map import ContactMap
 from protcontact.errors import InputError
 from protcontact.formats.arrays import as_integers
 from protcontact.kernels.ranking import Count, Separation, best_pairs, pair_count, pairs_within
+from protcontact.memory import require_memory
 
 
 class NothingToScoreError(InputError):
@@ -18,25 +20,29 @@ class NothingToScoreError(InputError):
 
 @frozen(eq=False)
 class Ranking:
-    """The pairs of a domain that can be checked, best first.
+    """The pairs of a domain that can be checked. Only as many are sorted as are asked for.
 
     Attributes
     ----------
-    scores : ndarray of float32
-        Falling, with NaN last.
-    hits : ndarray of bool
-        Which are contacts.
+    scores : ndarray of float32, shape (length, length)
+    scorable, contacts : ndarray of bool, shape (length, length)
+        The pairs i < j that take part, and those of them that are contacts.
     separation : str, int or (int, int)
     length : int
         The domain's observed residues.
+    total, listed : int
+        How many pairs take part, and how many of those have a score.
     unchecked : int
         The pairs that have a score and an unobserved residue.
     """
 
     scores: NDArray[np.float32]
-    hits: NDArray[np.bool_]
+    scorable: NDArray[np.bool_]
+    contacts: NDArray[np.bool_]
     separation: Separation
     length: int
+    total: int
+    listed: int
     unchecked: int
 
     @classmethod
@@ -47,20 +53,32 @@ class Ranking:
         separation: Separation,
         residues: Iterable[int] | None,
     ) -> "Ranking":
-        """Match a prediction to its native and rank the pairs at one separation."""
-        scores = checked_prediction(predicted).onto(native)
-        domain = in_domain(residues, scores.positions, predicted.positions)
-        in_range = pairs_within(scores.positions, separation) & domain & domain[:, None]
-        known = ~np.isnan(native.matrix)
+        """Match a prediction to its native, and choose the pairs at one separation."""
+        placed = on_native(predicted, native)
+        domain = in_domain(residues, placed.positions, predicted.positions)
+        in_range = pairs_within(placed.positions, separation) & domain & domain[:, None]
+        known, has_score = ~np.isnan(native.matrix), in_range & ~np.isnan(placed.matrix)
         length = int((known.any(axis=0) & domain).sum())
-        if not (scorable := in_range & known).any():
+        if not (total := int(np.count_nonzero(scorable := in_range & known))):
             raise NothingToScoreError(
                 f"no pair can be scored: none of the {length} observed residues lie at "
                 f"separation={separation!r} from each other"
             )
-        ranked = best_pairs(scores.matrix, scorable, None)
-        unchecked = int(np.count_nonzero(in_range & ~known & ~np.isnan(scores.matrix)))
-        return cls(scores.matrix[ranked], native.matrix[ranked] == 1, separation, length, unchecked)
+        listed = int(np.count_nonzero(has_score & known))
+        unchecked = int(np.count_nonzero(has_score)) - listed
+        contacts = scorable & (native.matrix == 1)
+        return cls(placed.matrix, scorable, contacts, separation, length, total, listed, unchecked)
+
+    def hits(self, count: int) -> NDArray[np.bool_]:
+        """Return which of the best `count` pairs are contacts. Pairs without a score come last."""
+        return self.contacts[best_pairs(self.scores, self.scorable, count)]
+
+    @cached_property
+    def average_precision(self) -> float:
+        """The mean over the contacts of the precision at their score, or 0 without any."""
+        every, true = (np.sort(-self.scores[pairs]) for pairs in (self.scorable, self.contacts))
+        precisions = true.searchsorted(true, "right") / every.searchsorted(true, "right")
+        return float(precisions.sum() / max(len(true), 1))
 
     def count(self, top: Count, rounding: str) -> int:
         """Return how many of the best pairs `top` takes."""
@@ -70,9 +88,8 @@ class Ranking:
         """Return how many pairs are taken for each wanted length of the list."""
         # When a list runs out, its pairs of unobserved residues give up their places: it is no
         # fault of the predictor's that they cannot be checked.
-        listed = int(np.count_nonzero(~np.isnan(self.scores)))
-        shrunk = np.maximum(max(1, listed), wanted - self.unchecked)
-        return np.asarray(np.minimum(wanted, shrunk).clip(max=len(self.hits)))
+        shrunk = np.maximum(max(1, self.listed), wanted - self.unchecked)
+        return np.asarray(np.minimum(wanted, shrunk).clip(max=self.total))
 
 
 def separation_label(separation: Separation) -> str:
@@ -88,6 +105,13 @@ def checked_prediction(predicted: ContactMap) -> ContactMap:
     if not isinstance(predicted, ContactMap):
         raise InputError(f"the prediction must be a ContactMap, not {type(predicted).__name__}")
     return predicted
+
+
+def on_native(predicted: ContactMap, native: ContactMap) -> ContactMap:
+    """Return the prediction on the native's residues, if there is the memory to score it."""
+    if isinstance(native, ContactMap):
+        require_memory(20 * native.length**2, f"scoring a map of {native.length:,} residues")
+    return checked_prediction(predicted).onto(native)
 
 
 def in_domain(

@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 
 from protcontact.errors import InputError
 from protcontact.formats.labels import Labels
+from protcontact.memory import available_memory
 from protcontact.profile import Profile
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ FLANK = 12
 
 _PENALTY = 1000
 _PLATT_FOLDS = 5
-_CACHE_MB = 1000
+_MOST_CACHE_MB = 1000
 _LEAST_EXPONENT = -70  # lower ones give subnormal numbers, which are slow
 _RESIDUE_BLOCK, _VECTOR_BLOCK = 512, 1024
 
@@ -79,6 +80,10 @@ def fit_classifiers(
             f"{FLANK} from any MoRF; there are {len(positives)} and {len(others)}"
         )
 
+    # Each machine that is being fitted has a cache of kernel values, whose size changes no result.
+    threads = min(torch.get_num_threads(), len(RECIPES))
+    cache_mb = max(1, min(_MOST_CACHE_MB, (available_memory() >> 20) // (2 * threads)))
+
     def fit(index: int) -> CalibratedClassifierCV:
         recipe, generator = RECIPES[index], np.random.default_rng([seed, index])
         count = min(len(others), recipe.negatives_per_positive * len(positives))
@@ -88,7 +93,7 @@ def fit_classifiers(
             C=_PENALTY,
             kernel=recipe.kernel,
             gamma=recipe.gamma,
-            cache_size=_CACHE_MB,
+            cache_size=cache_mb,
             random_state=index,
         )
         folds = StratifiedKFold(_PLATT_FOLDS, shuffle=True, random_state=generator.integers(2**31))
@@ -96,7 +101,7 @@ def fit_classifiers(
         features = windows(joined, recipe.window)[rows].astype(np.float64)
         return classifier.fit(features, np.arange(len(rows)) < len(positives))
 
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         fitted = pool.map(fit, range(len(RECIPES)))
         return list(tqdm(fitted, total=len(RECIPES), unit="SVM", disable=not progress))
 

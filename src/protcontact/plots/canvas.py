@@ -1,10 +1,15 @@
 """What the pictures share: colours, new axes, and axes that count residues."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+
+from protcontact.memory import require_memory
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE, PINK, SKY = PALETTE = (
@@ -27,6 +32,11 @@ def axes_or_new(ax: Axes | None, width: float, height: float, dpi: int = 120) ->
     return pyplot.subplots(figsize=(width, height), dpi=dpi, layout="constrained")[1]
 
 
+def show(ax: Axes, values: NDArray[np.floating], **options: Any) -> AxesImage:
+    """Draw an image that is shrunk before it is coloured, which takes far less memory."""
+    return ax.imshow(values, interpolation_stage="data", **options)
+
+
 def whole_ticks(*axes: Axis) -> None:
     """Put ticks only at round whole numbers."""
     for axis in axes:
@@ -38,6 +48,17 @@ def whole_ticks(*axes: Axis) -> None:
 def ends(positions: NDArray[np.int64]) -> tuple[float, float]:
     """Return the outer edges of the first and the last residue."""
     return float(positions[0] - 0.5), float(positions[-1] + 0.5)
+
+
+def span_to_draw(positions: NDArray[np.int64], rows: int | None = None) -> int:
+    """Return how many residue numbers a picture spans, if it fits in memory as it is saved.
+
+    It has so many `rows`, or else is square.
+    """
+    span = int(positions[-1] - positions[0]) + 1
+    needed = 40 * span**2 if rows is None else 20 * span * rows
+    require_memory(needed, f"a picture of {span:,} residues")
+    return span
 
 
 def spread(

@@ -11,13 +11,14 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from protcontact.kernels.ranking import Pairs
-from protcontact.memory import require_memory
 from protcontact.plots.canvas import (
     BLUE,
     UNKNOWN,
     VERMILION,
     axes_or_new,
     ends,
+    show,
+    span_to_draw,
     spread,
     whole_ticks,
 )
@@ -50,8 +51,8 @@ def draw(
         highest = float(np.quantile(known, max(0.5, 1 - len(scores) / 10 / known.size)))
     lowest = 0.0 if highest > 0 else float(known.min())
     shown = np.where(above | above.T if comparison is None else above, scores, np.nan)
-    image = ax.imshow(
-        _on_grid(shown, positions), cmap="Blues", vmin=lowest, vmax=highest, extent=extent
+    image = show(
+        ax, _on_grid(shown, positions), cmap="Blues", vmin=lowest, vmax=highest, extent=extent
     )
     ax.figure.colorbar(image, ax=ax, label="Score", shrink=0.8)
 
@@ -71,7 +72,7 @@ def draw_distances(
     below = np.tri(len(positions), k=-1, dtype=np.bool_)
     shown = predicted if native is None else np.where(below, native, predicted)
     colours = colormaps["YlGnBu_r"].with_extremes(bad="0.75", over="white")
-    image = ax.imshow(_on_grid(shown, positions), cmap=colours, vmin=4, vmax=20, extent=extent)
+    image = show(ax, _on_grid(shown, positions), cmap=colours, vmin=4, vmax=20, extent=extent)
     bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, extend="max", ticks=range(4, 21, 4))
     bar.set_label("C-beta distance (\N{ANGSTROM SIGN})")
     notes = ["Predicted above the diagonal, native below"] * (native is not None)
@@ -81,8 +82,7 @@ def draw_distances(
 
 
 def _square(ax: Axes | None, positions: NDArray[np.int64]) -> tuple[Axes, _Extent]:
-    size = int(positions[-1] - positions[0]) + 1
-    require_memory(48 * size**2, f"a picture of {size:,} residues")
+    size = span_to_draw(positions)
     first, last = ends(positions)
     return axes_or_new(ax, 7, 6.4, max(120, min(size // 4, 300))), (first, last, last, first)
 
@@ -104,7 +104,7 @@ def _draw_comparison(
     grid = _on_grid(native, positions)
     kinds = np.where(np.tri(len(grid), k=-1, dtype=np.bool_), np.nan_to_num(grid, nan=2), np.nan)
     colours = ListedColormap(["white", _NATIVE, UNKNOWN])
-    ax.imshow(kinds, cmap=colours, vmin=0, vmax=2, extent=extent, interpolation="nearest")
+    show(ax, kinds, cmap=colours, vmin=0, vmax=2, extent=extent, interpolation="nearest")
 
     handles: list[Line2D | Patch] = [Patch(color=_NATIVE, label="Native contact")]
     if (kinds == 2).any():

@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from protcontact.alphabet import GAP
 from protcontact.errors import InputError
-from protcontact.plots.canvas import PALETTE, axes_or_new, ends, label, spread, whole_ticks
+from protcontact.plots.canvas import (
+    PALETTE,
+    axes_or_new,
+    ends,
+    label,
+    show,
+    span_to_draw,
+    spread,
+    whole_ticks,
+)
 
 Domains = Mapping[str, Iterable[int]] | Iterable[Iterable[int]]
 """Each domain's residue numbers, such as ``range(5, 107)``; by name, or called D1, D2 and so on."""
@@ -29,15 +38,16 @@ def draw_coverage(
     """
     named = _named(domains, positions)
     depth = len(states)
-    covered = states != GAP
-    identity = ((states == states[0]) & covered).sum(axis=1) / np.maximum(covered.sum(axis=1), 1)
+    span_to_draw(positions, min(depth, _MOST_ROWS))
+    identity, gap_fraction = _summary(states)
     order = np.argsort(-identity, kind="stable")
     shown = order[np.linspace(0, depth - 1, min(depth, _MOST_ROWS)).astype(np.intp)]
 
     rows = axes_or_new(axes, 9, 5.4)
     gaps = _split_off(rows)
-    image = rows.imshow(
-        spread(np.where(covered[shown], identity[shown, None], np.nan), positions),
+    image = show(
+        rows,
+        spread(np.where(states[shown] != GAP, identity[shown, None], np.nan), positions),
         cmap="viridis",
         vmin=0,
         vmax=1,
@@ -51,12 +61,23 @@ def draw_coverage(
     rows.tick_params(labelbottom=False)
 
     edges = np.arange(positions[0], positions[-1] + 2) - 0.5
-    gaps.stairs(spread(1 - covered.mean(axis=0), positions), edges, fill=True, color="0.45")
+    gaps.stairs(spread(gap_fraction, positions), edges, fill=True, color="0.45")
     gaps.set(xlabel="Residue", ylabel="Gap fraction", xlim=ends(positions), yticks=[0, 0.5, 1])
     gaps.set_ylim(0, 1.3 if named else 1)
     _draw_domains(gaps, named)
     whole_ticks(gaps.xaxis, rows.yaxis)
     return rows
+
+
+def _summary(states: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each row's identity to the query and each column's gap fraction, a block at a time."""
+    identities, covering = [], np.zeros(states.shape[1])
+    for start in range(0, len(states), _MOST_ROWS):
+        covered = (block := states[start : start + _MOST_ROWS]) != GAP
+        same = ((block == states[0]) & covered).sum(axis=1)
+        identities.append(same / np.maximum(covered.sum(axis=1), 1))
+        covering += covered.sum(axis=0)
+    return np.concatenate(identities), 1 - covering / len(states)
 
 
 def _split_off(upper: Axes) -> Axes:

@@ -12,6 +12,8 @@ from protcontact.plots.canvas import (
     axes_or_new,
     ends,
     label,
+    show,
+    span_to_draw,
     spread,
     whole_ticks,
 )
@@ -29,9 +31,10 @@ def draw(
     ax: Axes | None,
 ) -> Axes:
     """Draw (length, 20) probabilities, with a dot on each of the sequence's own residues."""
-    span = int(positions[-1] - positions[0]) + 1
+    span = span_to_draw(positions, len(_ORDER))
     ax = axes_or_new(ax, float(np.clip(2 + span / 9, 5, 13)), 4.2, max(120, min(span // 5, 300)))
-    image = ax.imshow(
+    image = show(
+        ax,
         spread(probabilities[:, [AMINO_ACIDS.index(letter) for letter in _ORDER]].T, positions),
         cmap="Blues",
         norm=PowerNorm(0.6, 0, 1),  # most of a diverse family's probabilities are small

@@ -214,7 +214,7 @@ class LocalStructurePredictor:
 def _predict(network: LocalNetwork, alignment: Alignment) -> LocalStructure:
     rows, length = min(alignment.depth, MOST_ROWS), alignment.length
     require_memory(
-        (3 * rows + 40 * network.last.in_features) * length,
+        (3 * rows + 48 * network.last.in_features) * length,
         f"the local structure of {length:,} residues from {alignment.depth:,} rows",
     )
     count = len(alignment.chain_lengths)

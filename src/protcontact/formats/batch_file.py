@@ -125,7 +125,8 @@ class BatchFile:
     @contextmanager
     def _lock(self) -> Iterator[None]:
         # Not on the file itself, where any viewer of HDF5 would hold up the run.
-        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
+        # filelock opens it for writing, even for another user who only reads the store.
+        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), mode=0o666)
         with self._turn, lock.acquire(poll_interval=0.002):
             yield
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from data import CONTACTS, table
-from resources import peak_gigabytes
+from timing.clock import peak_gigabytes
 
 import protcontact as pc
 from protcontact.workflows.batch import predict_batch

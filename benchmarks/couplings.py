@@ -13,6 +13,19 @@ import protcontact as pc
 PEERS = {"mean_field": "freecontact", "plm": "ccmpred", "psicov": "psicov"}
 
 
+def peer_scores(program: str, alignment: pc.Alignment, folder: Path) -> pc.ContactMap:
+    alignment.write(folder / "rows.aln")
+    peers.run(program, folder)
+    if program == "ccmpred":
+        matrix = np.loadtxt(folder / "out.mat") / 2
+    else:
+        columns = {"freecontact": (0, 2, 5), "psicov": (0, 1, 4)}[program]
+        first, second, values = np.loadtxt(folder / "out.txt", usecols=columns, unpack=True)
+        matrix = np.zeros((alignment.length, alignment.length))
+        matrix[first.astype(int) - 1, second.astype(int) - 1] = values
+    return pc.ContactMap(matrix + matrix.T)
+
+
 def top_pairs(contacts: pc.ContactMap) -> set[tuple[int, int]]:
     return {(i, j) for i, j, _ in contacts.top("L", separation=6)}
 
@@ -33,7 +46,7 @@ def main() -> None:
     arguments = parser.parse_args()
     proteins = [target for target in targets(arguments.set) if target.alignment.depth >= 5]
     proteins = sorted(proteins, key=lambda target: target.alignment.length)[: arguments.shortest]
-    installed = peers.available()
+    installed = peers.available(PEERS.values())
     lengths = [target.alignment.length for target in proteins]
     print(f"{len(proteins)} chains of {lengths[0]} to {lengths[-1]} residues")
     print(
@@ -46,8 +59,7 @@ def main() -> None:
         ours, theirs, agreements = [], [], []
         for target in proteins:
             with tempfile.TemporaryDirectory() as folder:
-                target.alignment.write(path := Path(folder, "input.aln"))
-                reference = pc.ContactMap(peers.scores(program, path))
+                reference = peer_scores(program, target.alignment, Path(folder))
             contacts = getattr(pc.couplings, name)(target.alignment)
             ours += domain_precisions(contacts, target)
             theirs += domain_precisions(reference, target)

@@ -10,7 +10,7 @@ import peers  # noqa: F401  (it sets the number of threads)
 
 # isort: split
 from inputs import sized_rows
-from resources import peak_gigabytes
+from timing.clock import peak_gigabytes
 from train_contacts import ESM2
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from data import SHARED, targets
 from morf_data import HEADING, MORF, entries, figures
-from resources import peak_gigabytes
+from timing.clock import peak_gigabytes
 
 import protcontact as pc
 

@@ -1,60 +1,58 @@
-"""The original programs, found on PATH and run on a PSICOV file."""
+"""Other programs, found on PATH and run in a folder of the files that inputs.py writes."""
 
 import os
 import resource
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 THREADS = os.environ.setdefault("OMP_NUM_THREADS", "2")
-PROGRAMS = ("alnstats", "cov21stats", "freecontact", "ccmpred", "psicov")
+# The first five are run as DeepMetaPSICOV runs them.
+ARGUMENTS = {
+    "alnstats": "rows.aln out.columns out.pairs",
+    "cov21stats": "rows.aln out.covariance",
+    "freecontact": f"-a {THREADS} -f rows.aln",
+    "ccmpred": f"-t {THREADS} rows.aln out.mat",
+    "psicov": f"-z {THREADS} -o -d 0.03 rows.aln",
+    "cd-hit": f"-i bare.fasta -o out.fasta -c 0.62 -n 4 -T {THREADS} -M 0",
+    "hhfilter": "-i rows.a3m -o out.a3m -id 90 -cov 50 -qid 20 -maxseq {rows} -v 0",
+    "hhmake": "-i rows.a3m -o out.hhm -maxseq {rows} -v 0",
+}
 
 
-def available() -> set[str]:
-    """Return the programs that are installed, and say which are not."""
-    found = {program for program in PROGRAMS if shutil.which(program)}
-    if missing := set(PROGRAMS) - found:
-        print(f"Not on PATH, so left out: {', '.join(sorted(missing))}")
-    return found
+def available(programs: Iterable[str]) -> set[str]:
+    """Return those of the programs that are installed, and say which are not."""
+    found = {program: shutil.which(program) for program in programs}
+    if missing := [program for program, path in found.items() if not path]:
+        print(f"Not on PATH, so left out: {', '.join(missing)}")
+    return found.keys() - missing
 
 
-def run(program: str, alignment: Path, timeout: float | None = None) -> Path:
-    """Run a program as DeepMetaPSICOV does and return its output, written beside `alignment`."""
-    output, log = (alignment.with_suffix(f".{program}{kind}") for kind in ("", "-log"))
-    arguments = {
-        "alnstats": [alignment, alignment.with_suffix(".columns"), output],
-        "cov21stats": [alignment, output],
-        "freecontact": ["-a", THREADS],
-        "ccmpred": ["-t", THREADS, alignment, output],
-        "psicov": ["-z", THREADS, "-o", "-d", "0.03", alignment],
-    }[program]
-    # alnstats keeps its tables on the stack.
-    hard_limit = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    with alignment.open() as source, (log if output in arguments else output).open("w") as sink:
-        subprocess.run(
-            [program, *arguments],
-            stdin=source,
-            stdout=sink,
-            check=True,
-            timeout=timeout,
-            preexec_fn=(lambda: resource.setrlimit(resource.RLIMIT_STACK, (hard_limit,) * 2))
-            if program == "alnstats"
-            else None,
+def start(program: str, folder: Path, depth: int = 0) -> subprocess.Popen:
+    """Start a program. What it prints goes to the folder's out.txt and out.log.
+
+    HH-suite needs to be told the `depth` if that is above its default limit.
+    """
+
+    def enlarge_stack() -> None:
+        _, most = resource.getrlimit(resource.RLIMIT_STACK)
+        resource.setrlimit(resource.RLIMIT_STACK, (most, most))
+
+    with (folder / "out.txt").open("w") as output, (folder / "out.log").open("w") as log:
+        return subprocess.Popen(
+            [program, *ARGUMENTS[program].format(rows=max(65_535, depth + 9)).split()],
+            cwd=folder,
+            stdout=output,
+            stderr=log,
+            # Some are shell scripts, and stopping one must stop its children too.
+            process_group=0,
+            # alnstats keeps its tables on the stack.
+            preexec_fn=enlarge_stack if program == "alnstats" else None,
         )
-    return output
 
 
-def scores(program: str, alignment: Path) -> np.ndarray:
-    """Return the symmetric score matrix of "ccmpred", "freecontact" or "psicov"."""
-    output = run(program, alignment)
-    if program == "ccmpred":
-        matrix = np.loadtxt(output)
-        return (matrix + matrix.T) / 2
-    columns = {"freecontact": (0, 2, 5), "psicov": (0, 1, 4)}[program]
-    first, second, values = np.loadtxt(output, usecols=columns, unpack=True)
-    length = len(alignment.read_text().split("\n", 1)[0])
-    matrix = np.zeros((length, length))
-    matrix[first.astype(int) - 1, second.astype(int) - 1] = values
-    return matrix + matrix.T
+def run(program: str, folder: Path) -> None:
+    """Run a program to its end."""
+    if start(program, folder).wait():
+        raise SystemExit(f"{program} failed: {(folder / 'out.log').read_text()}")

@@ -24,8 +24,8 @@ from typing import NamedTuple
 import numpy as np
 from data import domain_precisions, targets
 from peers import THREADS
-from resources import peak_gigabytes
 from search_data import psicov_rows, shortest_chains, write_databases, write_fasta
+from timing.clock import peak_gigabytes
 
 import protcontact as pc
 from protcontact import search

@@ -1,115 +1,75 @@
-"""Time protcontact and its peers side by side: warm, from the file, the best of several runs."""
+"""Time every feature through the library and the command, cold and warm, beside its peers.
+
+Inputs and results are kept in the work folder, so a run can be stopped and resumed. The cheapest
+measurements come first. The tables go to the folder's timings.md.
+"""
 
 import argparse
-import subprocess
-import tempfile
+import math
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-import peers  # first, since it sets the number of threads
+from timing import page
+from timing.jobs import JOBS
+from timing.plan import Plan
+from timing.processes import Bench
+from timing.results import Key, Results, Size
 
-# isort: split
-import numpy as np
-from Bio import SeqIO
-from inputs import a3m_text, sized_rows
-
-import protcontact as pc
-
-
-def best_time(job: Callable[[], object], *, least_runs: int) -> float:
-    """Return the best time of up to 20 runs, stopping after `least_runs` once 3 s are spent."""
-    times: list[float] = []
-    while len(times) < least_runs or (len(times) < 20 and sum(times) < 3):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+WAYS = ("library", "command", "peer")
 
 
-def statistics(alignment: pc.Alignment) -> object:
-    return (
-        alignment.weights(),
-        alignment.covariance(),
-        alignment.mutual_information(),
-        alignment.mutual_information(apc=True),
-        alignment.contact_potential(),
-        alignment.entropy(),
-    )
-
-
-def whole_stack(alignment: pc.Alignment) -> np.ndarray:
-    return pc.FeatureStack.from_alignment(alignment).to_array()
-
-
-def read_with_biopython(path: Path) -> np.ndarray:
-    table = bytes.maketrans(b"ARNDCQEGHILKMFPSTWYV-", bytes(range(21)))
-    insertions = bytes(range(ord("a"), ord("z") + 1))
-    rows = [bytes(record.seq).translate(table, insertions) for record in SeqIO.parse(path, "fasta")]
-    return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
-
-
-def report(job: str, size: str, ours: float, theirs: float, stopped: bool = False) -> None:
-    bound = "over " * stopped
-    print(f"| {job} | {size} | {ours:.4f} | {bound}{theirs:.3f} | {bound}{theirs / ours:.1f} |")
-
-
-def compare(path: Path, size: str, jobs: dict, installed: set[str], patience: float) -> None:
-    seconds, stopped = {}, set()
-    for name, (job, programs) in jobs.items():
-        ours = best_time(lambda job=job: job(pc.Alignment.read(path)), least_runs=3)
-        if not installed.issuperset(programs):
-            print(f"| {name} | {size} | {ours:.4f} | | |")
-            continue
-        for program in set(programs) - set(seconds):
-            try:
-                seconds[program] = best_time(
-                    partial(peers.run, program, path, patience), least_runs=1
-                )
-            except subprocess.TimeoutExpired:
-                seconds[program] = patience
-                stopped.add(program)
-        theirs = sum(seconds[program] for program in programs)
-        report(name, size, ours, theirs, not stopped.isdisjoint(programs))
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("folder", type=Path, help="the work folder; its inputs take 1.5 GB")
+    add("--jobs", nargs="+", choices=JOBS, default=list(JOBS), metavar="JOB", help="%(choices)s")
+    add("--lengths", nargs="+", type=int, default=[50, 150, 400, 1000])
+    add("--depths", nargs="+", type=int, default=[10, 1000, 20_000, 200_000])
+    add("--ways", nargs="+", choices=WAYS, default=WAYS)
+    add("--limit", type=float, default=60, help="seconds until our side is stopped")
+    add("--patience", type=float, default=180, help="seconds for a peer to show a ratio above 2")
+    add("--minutes", type=float, default=math.inf, help="start nothing that would end later")
+    add("--again", action="store_true", help="measure our side again, and keep the peers' times")
+    add("--families", choices=("casp14", "train"), default="casp14", help="tune on train only")
+    add("--seed", type=int, default=0)
+    add("--prody", metavar="PYTHON", help="of an environment that has ProDy")
+    add("--conkit", metavar="PYTHON", help="of an environment that has ConKit")
+    return parser.parse_args()
 
 
 def main() -> None:
-    jobs = {
-        "statistics": (statistics, ("alnstats", "cov21stats")),
-        "mean_field": (pc.couplings.mean_field, ("freecontact",)),
-        "plm": (pc.couplings.plm, ("ccmpred",)),
-        "psicov": (pc.couplings.psicov, ("psicov",)),
-        "stack": (whole_stack, peers.PROGRAMS),
-        "msa": (None, peers.PROGRAMS),
-        "esm": (None, peers.PROGRAMS),
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", nargs="+", choices=[*jobs, "read"], default=[*jobs, "read"])
-    parser.add_argument("--lengths", nargs="+", type=int, default=[50, 150, 300])
-    parser.add_argument("--depths", nargs="+", type=int, default=[1000, 10_000])
-    parser.add_argument(
-        "--patience", type=float, default=90, help="seconds until a peer is stopped"
-    )
-    arguments = parser.parse_args()
-    jobs = {name: jobs[name] for name in jobs if name in arguments.jobs}
-    for name in jobs.keys() & {"msa", "esm"}:
-        jobs[name] = (pc.ContactModel.pretrained(name, device="cpu").predict, peers.PROGRAMS)
-
-    installed = peers.available()
-    print("| job | length x depth | protcontact, s | peer, s | ratio |\n" + "| --- " * 5 + "|")
-    with tempfile.TemporaryDirectory() as folder:
-        if "read" in arguments.jobs:
-            path = Path(folder, "large.a3m")
-            path.write_text(a3m_text(50_000_000))
-            ours = best_time(partial(pc.Alignment.read, path), least_runs=3)
-            theirs = best_time(partial(read_with_biopython, path), least_runs=3)
-            report("read", f"{path.stat().st_size / 1e6:.0f} MB", ours, theirs)
-        for length in arguments.lengths:
-            for depth in arguments.depths:
-                path = Path(folder, "input.aln")
-                path.write_text("\n".join(sized_rows(length, depth)) + "\n")
-                compare(path, f"{length} x {depth:,}", jobs, installed, arguments.patience)
+    options = parse_arguments()
+    deadline = time.monotonic() + 60 * options.minutes
+    folder = options.folder.resolve() / f"{options.families}-{options.seed}"
+    folder.mkdir(parents=True, exist_ok=True)
+    pythons = {name: path for name in ("prody", "conkit") if (path := getattr(options, name))}
+    bench = Bench(folder, options.seed, options.families, pythons)
+    results, limits = Results(folder / "results.jsonl"), bench.limits()
+    rows = [
+        (name, Size(length, depth))
+        for length in sorted(options.lengths)
+        for depth in [0, *sorted(options.depths)]
+        for name in options.jobs
+        if JOBS[name].has_depth == bool(depth)
+    ]
+    for row in rows if options.again else ():
+        results.pop(Key("library", *row), None)
+        results.pop(Key("command", *row), None)
+    begun = {key.name for key in results if key.way == "library"}
+    bench.compile([name for name in options.jobs if name not in begun])
+    peers = {peer for name in options.jobs for group in JOBS[name].peers for peer in group}
+    plan = Plan(rows, bench.installed(peers), options.limit, options.patience)
+    while tasks := [task for task in plan.tasks(results) if task.key.way in options.ways]:
+        key, limit, expected = tasks[0]
+        if time.monotonic() + expected > deadline:
+            print(f"Out of time, with {len(tasks)} or more measurements left")
+            break
+        results.add(key, result := bench.measure(key, limit))
+        print(
+            f"{key.way} {key.name}, {key.size}: {result.outcome}, {result.seconds:.4f} s",
+            flush=True,
+        )
+    (options.folder / "timings.md").write_text(page.render(rows, results, limits))
 
 
 if __name__ == "__main__":

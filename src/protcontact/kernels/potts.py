@@ -66,6 +66,7 @@ class Fit(NamedTuple):
     couplings: Couplings
     frequencies: Floats
     moved: Doubles
+    iterations: int
 
     def norms(self) -> Floats:
         """Return each pair's norm, once the couplings have taken over what the fields learned.
@@ -135,7 +136,7 @@ def fit_couplings(
         losses.append(loss)
         if iteration > 2 and np.ptp(losses[-3:]) <= tolerance * (losses[0] - loss):
             break
-    return Fit(couplings, frequencies, fields - start)
+    return Fit(couplings, frequencies, fields - start, len(losses))
 
 
 def _step_sizes(

@@ -38,7 +38,7 @@ def inverse_norms(rows: Floats, ridge: float) -> Floats:
         by_column = strip.reshape(-1, STATES, later.shape[1])
         sums = np.einsum("iak,iak->ik", by_column, by_column).reshape(len(by_column), -1, STATES)
         squares[top : top + _STRIP_COLUMNS, top:] = sums @ np.ones(STATES, np.float32)
-    norms: Floats = np.sqrt(np.triu(squares, 1)) / np.float32(ridge)
+    norms: Floats = np.divide(np.sqrt(np.triu(squares, 1)), ridge, dtype=np.float32)
     return norms + norms.T
 
 

@@ -1,0 +1,55 @@
+"""Timing inside a process. Peers' environments import this too, so it suits Python 3.9."""
+
+import json
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+_MOST_RUNS = 20
+_ENOUGH_SECONDS = 0.7
+
+
+def best_time(run: Callable[[], object]) -> float:
+    """Return the best time of up to 20 runs; a slow job gets only one."""
+    times: list[float] = []
+    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_gigabytes() -> float:
+    """Return this process's peak memory. Unlike getrusage, it does not count the parent's."""
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) * 1024 / 1e9
+
+
+def measure(calls: dict[str, Callable[[Path], object]]) -> dict:
+    """Time the call that the command line names. SIGALRM ends a run that passes the limit.
+
+    A tiny input goes first and loads all that the call needs. The first real run is therefore
+    warm, and it also ends the cold time, so a slow call need not run twice.
+    """
+    name, tiny, folder, limit = sys.argv[1:]
+    warnings.simplefilter("ignore")
+    calls[name](Path(tiny))
+    first = {}
+
+    def run() -> None:
+        signal.setitimer(signal.ITIMER_REAL, float(limit))
+        calls[name](Path(folder))
+        if not first:
+            first.update(finished=time.time(), peak=peak_gigabytes())
+
+    seconds = best_time(run)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return {"seconds": seconds, **first}
+
+
+def report(figures: dict) -> None:
+    """Hand figures to the parent process, as the last line of output."""
+    print("\n" + json.dumps(figures), flush=True)

@@ -1,0 +1,61 @@
+"""Measurements, kept as one line of JSON each so that a run can stop and resume."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Size(NamedTuple):
+    """A depth of 0 stands for a single protein."""
+
+    length: int
+    depth: int
+
+    def __str__(self) -> str:
+        return f"{self.length:,} x {self.depth:,}" if self.depth else f"{self.length:,}"
+
+
+class Key(NamedTuple):
+    """`way` is "library" or "command" with a job's name, or "peer" with a peer's."""
+
+    way: str
+    name: str
+    size: Size
+
+
+class Result(NamedTuple):
+    """Seconds and gigabytes.
+
+    `outcome` is "done", "stopped" (after `seconds`), "refused" (for needing `peak`) or "failed".
+    """
+
+    outcome: str = "done"
+    seconds: float = 0.0
+    cold: float = 0.0
+    peak: float = 0.0
+    passes: int = 1
+
+
+class Results(dict[Key, Result]):
+    """The latest result for each key in a file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.touch()
+        for record in map(json.loads, path.read_text().splitlines()):
+            way, name, size = record.pop("key")
+            self[Key(way, name, Size(*size))] = Result(**record)
+
+    def add(self, key: Key, result: Result) -> None:
+        self[key] = result
+        with self.path.open("a") as file:
+            print(json.dumps({"key": key, **result._asdict()}), file=file)
+
+    def smaller(self, job: str, size: Size) -> list[Result]:
+        """Return the library's results at the other sizes that are no longer and no deeper."""
+        return [
+            result
+            for (way, name, other), result in self.items()
+            if (way, name) == ("library", job) and other != size
+            if other.length <= size.length and other.depth <= size.depth
+        ]

@@ -1,9 +1,13 @@
 import io
 import math
+import os
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
+import psutil
 import pytest
 from gemmi import ResidueKind, expand_one_letter_sequence
 
@@ -119,6 +123,28 @@ def test_search(run, ras, tmp_path):
     assert run("contacts t.fasta -d db.fasta --max-pairs 5").out.count(" 0 8 ") == 5
 
 
+def test_a_cancelled_search_leaves_no_program_and_no_file(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    (program := tmp_path / "mmseqs").write_text('#!/bin/sh\necho $$ > "$MARK"\nexec sleep 600\n')
+    program.chmod(0o755)
+    mark, path = tmp_path / "mark", f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    command = subprocess.Popen(
+        [sys.executable, "-m", "protcontact", "search", "t.fasta", "two.fasta", "--method=mmseqs2"],
+        env=os.environ | {"PATH": path, "TMPDIR": str(scratch), "MARK": str(mark)},
+    )
+    while command.poll() is None and not (mark.exists() and mark.read_text()):
+        time.sleep(0.02)
+    command.terminate()
+    assert command.wait() == -signal.SIGTERM
+    assert not psutil.pid_exists(int(mark.read_text()))
+    assert not list(scratch.iterdir())
+
+
+def test_a_folder_as_the_output_takes_each_record_as_a_target(run, tmp_path):
+    run("contacts two.fasta -o out/ --max-pairs 3")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.rr", "z.rr"]
+
+
 def test_evaluate(run, tmp_path):
     contacts = pc.ContactMap.read("t.rr")
     native = pc.Structure.read("t.pdb").contacts(contacts.sequence)
@@ -158,6 +184,10 @@ def test_plot(run, tmp_path, what):
         ("contacts t.aln bad.a3m", 1, "need --store"),
         ("contacts t.aln --workers 2", 1, "for many targets"),
         ("contacts -i two.fasta -a t.aln", 1, "42 residues, and t.aln 40"),
+        ("contacts t.aln bad.a3m -o out --max-pairs best", 1, "such as 'L'"),
+        ("contacts t.aln bad.a3m -o out --format npz --separation 6", 1, "does not apply"),
+        ("contacts t.fasta -d missing.fasta --separation far", 1, "separation must be"),
+        ("couplings bad.a3m --rmode 2", 1, "lists distances"),
         ("contacts t.aln -o link", 1, "is an input"),
         ("contacts -i t.fasta -a t.aln -o ./t.fasta", 1, "is an input"),
         ("contacts t.aln --store t.aln", 1, "result store"),
@@ -173,6 +203,10 @@ def test_plot(run, tmp_path, what):
         ("evaluate t.rr t.pdb --residues x", 1, "such as 8-18"),
         ("convert t.aln link --format a3m", 1, "is an input"),
         ("convert t.aln x.rr", 1, "holds no contacts"),
+        ("convert t.aln --format caid", 1, "store of MoRF scores"),
+        ("evaluate . t.pdb", 1, "a folder of natives"),
+        ("search two.fasta t.fasta -o out --rounds 99", 1, "rounds must be"),
+        ("plot t.rr --top 5 -o t.png", 1, "against a --native"),
         ("plot t.rr -o t.xyz", 1, "must end in"),
     ],
 )

@@ -46,6 +46,26 @@ def test_a_process_pool_survives_deaths_and_loads_once_a_worker(fragile, tmp_pat
         survives_deaths(fragile, pool, tmp_path)
 
 
+def test_pools_that_the_batch_makes_are_replaced_and_shut_down(fragile, tmp_path):
+    pools = []
+
+    def make():
+        pools.append(ProcessPoolExecutor(2, FORK))
+        return pools[-1]
+
+    survives_deaths(fragile, make, tmp_path)
+    assert len(pools) >= 3
+    with pytest.raises(RuntimeError, match="shutdown"):
+        pools[-1].submit(abs, -1)
+
+
+@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_an_executor_that_is_shut_down_is_a_worker_error(kind, fragile, tmp_path):
+    (pool := kind(1)).shutdown()
+    with pytest.raises(WorkerError):
+        predict_batch(fragile, PROTEINS, tmp_path / "all.h5", executor=pool)
+
+
 def test_a_dask_cluster_survives_deaths_and_loads_once_a_worker(fragile, tmp_path):
     distributed = pytest.importorskip("distributed")
     with (

@@ -4,9 +4,11 @@ import argparse
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from protcontact import __version__
@@ -33,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """
     options = _parser().parse_args(arguments)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _interrupted_by(signal.SIGTERM):
             warnings.showwarning = _brief_warnings()
             status: int = options.run(options) or 0
         sys.stdout.flush()
@@ -43,12 +45,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ProtContactError, OSError, MemoryError) as error:
         say("error", _message(error))
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         say("error", "interrupted")
+        cause: int = interrupt.args[0] if interrupt.args else signal.SIGINT
         # An ordinary exit would wait for the predictions that are under way.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
-        return 130
+        signal.signal(cause, signal.SIG_DFL)
+        signal.raise_signal(cause)
+        return 128 + cause
     return status
 
 
@@ -62,6 +65,23 @@ def _parser() -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
+
+
+@contextmanager
+def _interrupted_by(cause: signal.Signals) -> Iterator[None]:
+    """Take a signal as Ctrl-C, so that a job that is cancelled leaves no programs or files."""
+
+    def interrupt(*details: object) -> NoReturn:
+        raise KeyboardInterrupt(cause)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(cause, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(cause, before)
 
 
 def _message(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """What the commands that predict share: choosing a model, and running a batch."""
 
+import os
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 _Model = TypeVar("_Model", "ContactModel", "MoRFPredictor")
 
 _FAILURES_SHOWN = 10
+# oneDNN keeps code for 1,024 shapes, most of a gigabyte when targets are of many lengths.
+_SMALL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 
 
 def add_model(parser: ArgumentParser, *names: str) -> None:
@@ -44,6 +47,8 @@ def add_batch(parser: ArgumentParser) -> None:
 
 def chosen_model(kind: type[_Model], options: Namespace) -> _Model:
     """Load the model that `add_model` has read. A plain word is a name, anything else a path."""
+    for name, capacity in _SMALL_CACHES.items():
+        os.environ.setdefault(name, capacity)
     load = kind.pretrained if options.model.isalnum() else kind.load
     return load(options.model, device=options.device, language_model=options.language_model)
 
@@ -116,8 +121,9 @@ def _executor(options: Namespace, stack: ExitStack) -> Any:
     if options.workers < 1:
         raise InputError(f"--workers must be 1 or more, not {options.workers}")
     from concurrent.futures import ProcessPoolExecutor
+    from functools import partial
     from multiprocessing import get_context
 
     from protcontact.cli.workers import start
 
-    return stack.enter_context(ProcessPoolExecutor(options.workers, get_context("spawn"), start))
+    return partial(ProcessPoolExecutor, options.workers, get_context("spawn"), start)

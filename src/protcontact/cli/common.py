@@ -8,11 +8,6 @@ from typing import IO, Any
 
 from protcontact.errors import InputError
 
-CONTACT_FORMATS = ("rr", "deepmetapsicov", "ccmpred", "npz", "rosetta", "pymol")
-SUFFIX_OF_FORMAT = dict(
-    zip(CONTACT_FORMATS, (".rr", ".con", ".mat", ".npz", ".cst", ".pml"), strict=True)
-)
-
 
 def say(kind: str, message: str) -> None:
     """Print one line to standard error."""
@@ -49,25 +44,16 @@ def add_quiet(parser: ArgumentParser) -> None:
     )
 
 
-def add_contact_writing(parser: ArgumentParser, *other_formats: str) -> None:
-    """Add the options of `ContactMap.write`."""
-    add = parser.add_argument_group("writing").add_argument
-    add("--format", choices=CONTACT_FORMATS + other_formats, help="default: by suffix, or else rr")
-    add("--rmode", type=int, choices=(1, 2), help="CASP's RR mode; 2 lists distances")
-    add("--max-pairs", type=count_or_name, metavar="N", help="only the best, such as 500 or 2L")
-    add("--separation", type=count_or_name, metavar="S", help="short, medium, long or a minimum")
-
-
-def contact_writing(options: Namespace) -> dict[str, Any]:
-    """Return what `add_contact_writing` has read."""
-    return given(options, "format", "rmode", "max_pairs", "separation")
+def is_folder(name: str | None) -> bool:
+    """Tell whether a name is that of a folder, which need not exist if it ends in a slash."""
+    return name is not None and (name.endswith("/") or Path(name).is_dir())
 
 
 def destination(output: str | None, *inputs: str | Path | None) -> str | IO[Any]:
     """Return where to write, checked before any long work."""
     if output is None or output == "-":
         return getattr(sys.stdout, "buffer", sys.stdout)
-    if Path(output).is_dir() or output.endswith("/"):
+    if is_folder(output):
         raise InputError(f"{output} is a folder; name a file to write")
     if not Path(output).parent.is_dir():
         raise InputError(f"cannot write {output}: the folder {Path(output).parent} does not exist")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import protcontact as pc
-from protcontact.cli import batches, common
+from protcontact.cli import batches, common, writing
 from protcontact.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-a", "--alignment", metavar="ALN", help="its alignment")
     add("-m", "--mtx", help="accepted, and not needed")
     batches.add_model(parser, "msa", "esm", "dmp")
-    common.add_contact_writing(parser)
+    writing.add_arguments(parser)
     batches.add_batch(parser)
     parser.add_argument("--no-distances", action="store_true", help="store only the contacts")
 
@@ -39,9 +39,9 @@ def run(options: Namespace) -> int:
     """Predict one target into a file, or many into a store or a folder."""
     if bool(options.inputs) == bool(options.fasta or options.alignment):
         raise InputError("give either INPUT, such as an alignment, or -i and -a")
-    is_folder = any(Path(each).is_dir() for each in options.inputs)
-    if options.store or options.proteins or is_folder or len(options.inputs) > 1:
-        common.refuse(options, *_FOR_ONE, reason="is for one target, without --store")
+    has_folder = any(map(common.is_folder, [*options.inputs, options.output]))
+    if options.store or options.proteins or has_folder or len(options.inputs) > 1:
+        common.refuse(options, *_FOR_ONE, reason="is for one target, without --store or folders")
         return _many(options)
     for_many = ("workers", "scheduler", "overwrite", "no_distances")
     common.refuse(options, *for_many, reason="is for many targets, or a --store")
@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
 
 def _one(options: Namespace) -> None:
     from protcontact.formats.streams import suffix_of
-    from protcontact.workflows.batch_inputs import stem_of
+    from protcontact.workflows.names import stem_of
 
     source = options.alignment or options.fasta or options.inputs[0]
     read = [source, options.fasta, options.mtx, options.ss2, options.solv]
@@ -59,15 +59,17 @@ def _one(options: Namespace) -> None:
     output = common.destination(options.output, *read, batches.model_file(options))
     if options.mtx:
         common.say("note", "-m is not needed: the profile is computed from the alignment")
-    writing = common.contact_writing(options)
-    names_format = suffix_of(options.output or "") in common.SUFFIX_OF_FORMAT.values()
+    layout = writing.chosen(options)
+    names_format = suffix_of(options.output or "") in writing.SUFFIX_OF_FORMAT.values()
     if options.fasta and not (names_format or options.rmode):
-        writing.setdefault("format", "deepmetapsicov")
+        layout.setdefault("format", "deepmetapsicov")
     alignment = pc.Alignment.read(source)
     if options.fasta and options.alignment:
         _require_same_query(options.fasta, alignment, options.alignment)
     model = batches.chosen_model(pc.ContactModel, options)
-    if not isinstance(model.architecture, pc.DMPArchitecture):
+    is_dmp = isinstance(model.architecture, pc.DMPArchitecture)
+    writing.rehearse(options.output, layout, distances=not is_dmp)
+    if not is_dmp:
         common.refuse(options, "ss2", "solv", reason="is read only by --model dmp")
     if options.database or options.domain:
         from protcontact.workflows.domains import predict_contacts
@@ -83,7 +85,7 @@ def _one(options: Namespace) -> None:
     else:
         stack = pc.FeatureStack.from_alignment(alignment, options.ss2, options.solv)
         contacts = model.predict(stack)
-    contacts.write(output, target=stem_of(Path(options.fasta or source)), **writing)
+    contacts.write(output, target=stem_of(options.fasta or source), **layout)
 
 
 def _require_same_query(fasta: str, alignment: "Alignment", name: str) -> None:
@@ -98,27 +100,27 @@ def _require_same_query(fasta: str, alignment: "Alignment", name: str) -> None:
 
 
 def _many(options: Namespace) -> int:
-    from protcontact.workflows.store import file_name
+    from protcontact.workflows.names import file_name
 
-    folder = options.output
+    folder, layout = options.output, writing.chosen(options)
+    suffix = writing.SUFFIX_OF_FORMAT[options.format or "rr"]
     if folder == "-" or not (options.store or folder):
         raise InputError("many targets need --store results.h5, or a folder as -o")
     if folder and Path(folder).exists() and not Path(folder).is_dir():
         raise InputError(f"{folder} is a file; for many targets, -o names a folder")
     if not folder:
-        common.refuse(options, *common.contact_writing(options), reason="needs a folder as -o")
+        common.refuse(options, *layout, reason="needs a folder as -o")
     if options.no_distances and options.rmode == 2:
         raise InputError("--rmode 2 lists distances, which --no-distances drops")
     inputs = batches.listed_inputs(options, profiles=False)
     model = batches.chosen_model(pc.ContactModel, options)
     if folder:
+        is_dmp = isinstance(model.architecture, pc.DMPArchitecture)
+        writing.rehearse(f"target{suffix}", layout, distances=not is_dmp)
         Path(folder).mkdir(parents=True, exist_ok=True)
     with batches.batch(model, inputs, options, distances=not options.no_distances) as report:
         if folder:
-            suffix = common.SUFFIX_OF_FORMAT[options.format or "rr"]
             outputs = (Path(folder, file_name(name, suffix)) for name in report.names)
             common.protect(batches.files_read(options, inputs), outputs)
-            report.store.write_contacts(
-                folder, names=report.names, suffix=suffix, **common.contact_writing(options)
-            )
+            report.store.write_contacts(folder, names=report.names, suffix=suffix, **layout)
     return int(bool(report.failures))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import protcontact as pc
-from protcontact.cli import common, reading
+from protcontact.cli import common, reading, writing
 from protcontact.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,13 +26,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT",
         help="a file; for a whole store of contacts, a folder",
     )
-    common.add_contact_writing(parser, *_ALIGNMENT_FORMATS, "hhm", *_MORF_FORMATS)
+    writing.add_arguments(parser, *_ALIGNMENT_FORMATS, "hhm", *_MORF_FORMATS)
 
 
 def run(options: Namespace) -> None:
     """Read the input as whatever the output's format holds."""
     from protcontact.formats.streams import suffix_of
-    from protcontact.workflows import batch_inputs
+    from protcontact.workflows import names
+    from protcontact.workflows.batch_inputs import read_input
 
     if options.output and options.named:
         raise InputError("name one output")
@@ -41,22 +42,25 @@ def run(options: Namespace) -> None:
         return
     output = common.destination(options.output, options.input, options.sequence)
     format, suffix = options.format, suffix_of(options.output or "")
-    of_rows = batch_inputs.FASTA_SUFFIXES | batch_inputs.ALIGNMENT_SUFFIXES
-    of_columns = of_rows | batch_inputs.PROFILE_SUFFIXES
-    if format in common.CONTACT_FORMATS or (not format and suffix not in of_columns):
-        if suffix_of(options.input) in of_columns - {".psicov"}:
+    of_columns = names.ROW_SUFFIXES | names.PROFILE_SUFFIXES
+    if format in _MORF_FORMATS:
+        raise InputError(f"--format {format} is for a store of MoRF scores")
+    if format in writing.SUFFIX_OF_FORMAT or (not format and suffix not in of_columns):
+        if suffix_of(options.input) in names.NO_CONTACT_SUFFIXES:
             raise InputError(
                 f"{options.input} holds no contacts; choose --format a3m, fasta, psicov or hhm"
             )
-        name = options.target or batch_inputs.stem_of(Path(options.input))
-        reading.contact_map(options).write(output, target=name, **common.contact_writing(options))
+        name = options.target or names.stem_of(options.input)
+        reading.contact_map(options).write(output, target=name, **writing.chosen(options))
         return
     for_contacts = ("rmode", "max_pairs", "separation", "sequence", "chain")
     common.refuse(options, *for_contacts, reason="is for contacts")
     if format == "hhm" or (not format and suffix == ".hhm"):
-        source = batch_inputs.read_input(Path(options.input))
+        source = read_input(Path(options.input))
         profile = source if isinstance(source, pc.Profile) else pc.Profile.from_alignment(source)
         profile.write(output)
+    elif suffix_of(options.input) in names.PROFILE_SUFFIXES:
+        raise InputError(f"{options.input} is a profile, which can only be written as .hhm")
     else:
         pc.Alignment.read(options.input).write(output, format=format)
 
@@ -64,14 +68,15 @@ def run(options: Namespace) -> None:
 def _wrote_many(store: "ResultStore", options: Namespace) -> bool:
     """Write MoRF scores as a table, or all maps to a folder; False if one map is wanted."""
     if store.settings["kind"] == "morf":
+        common.refuse(options, "rmode", "max_pairs", "separation", reason="is for contacts")
         output = common.destination(options.output, options.input)
         names = None if options.target is None else [options.target]
         store.write_scores(output, names=names, format=options.format)
     elif options.target is not None:
         return False
-    elif options.output in (None, "-") or options.format not in (None, *common.CONTACT_FORMATS):
+    elif options.output in (None, "-") or options.format not in (None, *writing.SUFFIX_OF_FORMAT):
         raise InputError("a store of contacts is written to a folder, or one --target to a file")
     else:
-        suffix = common.SUFFIX_OF_FORMAT[options.format or "rr"]
-        store.write_contacts(options.output, suffix=suffix, **common.contact_writing(options))
+        suffix = writing.SUFFIX_OF_FORMAT[options.format or "rr"]
+        store.write_contacts(options.output, suffix=suffix, **writing.chosen(options))
     return True

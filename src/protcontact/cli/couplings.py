@@ -1,10 +1,9 @@
 """Score pairs of columns without a trained model."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 import protcontact as pc
-from protcontact.cli import common
+from protcontact.cli import common, writing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,15 +12,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("alignment", metavar="ALIGNMENT")
     common.add_output(parser, "the scores")
     add("--method", choices=("plm", "mean_field", "psicov"), default="plm", help="default: plm")
-    common.add_contact_writing(parser)
+    writing.add_arguments(parser)
 
 
 def run(options: Namespace) -> None:
     """Compute and write the couplings."""
-    from protcontact.workflows.batch_inputs import stem_of
+    from protcontact.workflows.names import stem_of
 
     output = common.destination(options.output, options.alignment)
+    writing.rehearse(options.output, writing.chosen(options), distances=False)
     alignment = pc.Alignment.read(options.alignment)
     scores = getattr(pc.couplings, options.method)(alignment)
-    name = stem_of(Path(options.alignment))
-    scores.write(output, target=name, method=options.method, **common.contact_writing(options))
+    name = stem_of(options.alignment)
+    scores.write(output, target=name, method=options.method, **writing.chosen(options))

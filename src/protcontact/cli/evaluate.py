@@ -55,6 +55,10 @@ def run(options: Namespace) -> None:
         tables += [evaluation.by_meff(metrics)] if options.alignments else []
         tables += [evaluation.compare(other, metrics) for other in others]
     else:
+        if Path(options.predictions).is_dir():
+            raise InputError(
+                f"a folder of predictions needs a folder of natives, not {options.natives}"
+            )
         for_folders = ("pattern", "domains", "alignments", "compare")
         common.refuse(options, *for_folders, reason="needs a folder of natives")
         evaluation = _one(options, conventions)
@@ -70,7 +74,7 @@ def run(options: Namespace) -> None:
 
 def _one(options: Namespace, conventions: dict[str, Any]) -> "Evaluation":
     from protcontact.formats.positions import parse_positions
-    from protcontact.workflows.batch_inputs import stem_of
+    from protcontact.workflows.names import stem_of
 
     sequence = options.sequences and pc.read_proteins(options.sequences)[0].sequence
     predicted = pc.ContactMap.read(options.predictions, sequence)
@@ -79,7 +83,7 @@ def _one(options: Namespace, conventions: dict[str, Any]) -> "Evaluation":
         if (residues := parse_positions(options.residues, 10**6)) is None:
             raise InputError(f"--residues must be such as 8-18,34-81, not {options.residues!r}")
         domains = {options.residues: residues.tolist()}
-    name = stem_of(Path(options.predictions))
+    name = stem_of(options.predictions)
     case = pc.EvaluationCase(name, predicted, native, domains=domains, sequence=sequence)
     with warnings.catch_warnings(record=True) as held:  # a failure needs only its error
         evaluation = pc.evaluate([case], progress=False, **conventions)

@@ -35,14 +35,14 @@ def run(options: Namespace) -> None:
 
     from protcontact.files import replacing
     from protcontact.formats.streams import suffix_of
-    from protcontact.workflows import batch_inputs
+    from protcontact.workflows.batch_inputs import read_input
+    from protcontact.workflows.names import PROFILE_SUFFIXES, ROW_SUFFIXES
 
     pyplot.switch_backend("agg")
-    known = batch_inputs.FASTA_SUFFIXES | batch_inputs.ALIGNMENT_SUFFIXES
-    if options.morf or suffix_of(options.input) in known | batch_inputs.PROFILE_SUFFIXES:
+    if options.morf or suffix_of(options.input) in ROW_SUFFIXES | PROFILE_SUFFIXES:
         for_maps = ("native", "top", "separation", "distances", "target", "sequence", "chain")
         common.refuse(options, *for_maps, reason="is for a contact map")
-        source = batch_inputs.read_input(Path(options.input))
+        source = read_input(Path(options.input))
         if options.morf:
             pc.MoRFPredictor.pretrained().plot(source)
         else:
@@ -55,6 +55,8 @@ def run(options: Namespace) -> None:
 
 
 def _contacts(options: Namespace) -> "Axes":
+    if options.distances or not options.native:
+        common.refuse(options, "top", "separation", reason="marks contacts against a --native")
     contacts = reading.contact_map(options)
     chain = pc.Structure.read(options.native, options.chain) if options.native else None
     if options.distances:

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from protcontact.contact_map import ContactMap
     from protcontact.workflows.store import ResultStore
 
-_STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif")
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the input and what helps to read it."""
@@ -38,6 +36,7 @@ def opened_store(options: Namespace) -> "ResultStore | None":
 def contact_map(options: Namespace) -> "ContactMap":
     """Read a contact file, a structure's contacts, or one map of a store."""
     from protcontact.formats.streams import suffix_of
+    from protcontact.workflows.names import STRUCTURE_SUFFIXES
 
     if (store := opened_store(options)) is not None:
         if options.target is None or store.settings["kind"] != "contacts":
@@ -45,6 +44,6 @@ def contact_map(options: Namespace) -> "ContactMap":
         stored: ContactMap = store[options.target]
         return stored
     sequence = options.sequence and pc.read_proteins(options.sequence)[0].sequence
-    if suffix_of(options.input) in _STRUCTURE_SUFFIXES:
+    if suffix_of(options.input) in STRUCTURE_SUFFIXES:
         return pc.Structure.read(options.input, options.chain).contacts(sequence)
     return pc.ContactMap.read(options.input, sequence)

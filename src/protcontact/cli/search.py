@@ -18,6 +18,7 @@ _METHODS = {
     "deepmetapsicov": "DeepMetaPSICOV",
 }
 _SUFFIX_OF_FORMAT = {"a3m": ".a3m", "fasta": ".fasta", "psicov": ".aln"}
+_NAMING_A_FORMAT = (*_SUFFIX_OF_FORMAT.values(), ".fa", ".psicov")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,10 +41,11 @@ def run(options: Namespace) -> None:
     """Search, and write each alignment as it comes."""
     from protcontact.formats.streams import suffix_of
     from protcontact.workflows.batch_inputs import named_inputs, read_input, within
-    from protcontact.workflows.store import file_name
+    from protcontact.workflows.names import file_name
 
     if Path(options.queries).is_dir():
         raise InputError(f"{options.queries} is a folder; put the queries in one FASTA file")
+    method = _method(options)
     listed = within(Path(options.queries), profiles=False)
     # An HH-suite or MMseqs2 database is several files that start with its name.
     databases = [Path(name) for name in (*options.databases, options.hhblits_database) if name]
@@ -51,9 +53,9 @@ def run(options: Namespace) -> None:
     if options.method != "jackhmmer":
         read += [part for database in databases for part in _parts(database)]
     folder, format = options.output, options.format
-    if len(listed) == 1 and not (folder and (Path(folder).is_dir() or folder.endswith("/"))):
+    if len(listed) == 1 and not common.is_folder(folder):
         outputs = [common.destination(options.output, *read)]
-        if not format and suffix_of(folder or "") not in (*_SUFFIX_OF_FORMAT.values(), ".fa"):
+        if not format and suffix_of(folder or "") not in _NAMING_A_FORMAT:
             format = "a3m"
     elif folder in (None, "-"):
         raise InputError(f"{options.queries} has {len(listed):,} queries; name a folder with -o")
@@ -64,10 +66,7 @@ def run(options: Namespace) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
         outputs = list(paths)
     results = pc.search.run_many(
-        map(read_input, listed),
-        options.databases,
-        method=_method(options),
-        progress=options.progress,
+        map(read_input, listed), options.databases, method=method, progress=options.progress
     )
     for result, output in zip(results, outputs, strict=True):
         result.alignment.write(output, format=format)

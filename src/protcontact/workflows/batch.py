@@ -1,9 +1,8 @@
 """Many predictions into a store, in a run that can be killed and resumed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
-    CancelledError,
     Executor,
     Future,
     ThreadPoolExecutor,
@@ -23,7 +22,8 @@ from protcontact.formats.batch_file import BatchFile, Record
 from protcontact.morf.predictor import MoRFPredictor
 from protcontact.workflows.batch_inputs import Inputs, Named, named_inputs, read_input
 from protcontact.workflows.batch_jobs import Job, described
-from protcontact.workflows.batch_workers import Cores, Processes, WorkerError, Workers
+from protcontact.workflows.batch_processes import PoolMaker, Processes
+from protcontact.workflows.batch_workers import Cores, Workers
 from protcontact.workflows.store import ResultStore
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def predict_batch(
     inputs: Inputs,
     store: FilePath,
     *,
-    executor: "Executor | Client | None" = None,
+    executor: "Executor | PoolMaker | Client | None" = None,
     distances: bool = True,
     overwrite: bool = False,
     progress: bool = True,
@@ -93,8 +93,9 @@ def predict_batch(
         the model's `predict` takes, or of (name, either) pairs; or a dict of those by name.
     store : path
         An HDF5 file, which is made if it is missing. Several runs may share it.
-    executor : concurrent.futures.Executor or distributed.Client, optional
-        Its workers each load the model once. It is left running.
+    executor : concurrent.futures.Executor, callable or distributed.Client, optional
+        Its workers each load the model once. It is left running. A callable makes an executor,
+        and another whenever one breaks; these are shut down at the end.
     distances : bool
         Keep a contact model's distance distributions, to 3 decimals.
     overwrite : bool
@@ -123,11 +124,10 @@ def predict_batch(
     BatchReport(predicted=0, skipped=2, failed=0)
     """
     job, file = Job(model, bool(distances)), BatchFile(store)
-    if not (executor is None or isinstance(executor, Executor) or hasattr(executor, "nthreads")):
-        raise InputError(f"executor must be an Executor or a Dask client, not {executor!r:.60}")
+    start_workers = _starter(executor)
     named, total = named_inputs(inputs, profiles=isinstance(model, MoRFPredictor))
     _open(file, job)
-    with closing(_workers(job, executor)) as workers:
+    with closing(start_workers(job)) as workers:
         run = _Run(job, workers, file, overwrite)
         bar = tqdm(run.ends(named), total=total, unit="target", delay=2, disable=not progress)
         ends = sorted(bar)
@@ -164,10 +164,7 @@ class _Run:
             # The timeout lets a cluster that has grown be given more.
             for future in wait(flying, timeout=2, return_when=FIRST_COMPLETED).done:
                 flying.remove(future)
-                try:
-                    yield future.result()
-                except CancelledError as error:
-                    raise WorkerError("the executor was shut down during the batch") from error
+                yield future.result()
 
         try:
             for number, named in enumerate(inputs):
@@ -208,13 +205,15 @@ def _open(file: BatchFile, job: Job) -> None:
             raise InputError(f"{file.path} was made with {made}; name a new store")
 
 
-def _workers(job: Job, executor: Any) -> Workers:
+def _starter(executor: Any) -> Callable[[Job], Workers]:
     if executor is None:
-        return Cores(job)
+        return Cores
     if isinstance(executor, ThreadPoolExecutor):
-        return Workers(job, executor)
-    if isinstance(executor, Executor):
-        return Processes(job, executor)
+        return lambda job: Workers(job, executor)
+    if isinstance(executor, Executor) or callable(executor):
+        return lambda job: Processes(job, executor)
+    if not hasattr(executor, "nthreads"):
+        raise InputError(f"executor must be an Executor or a Dask client, not {executor!r:.60}")
     from protcontact.workflows.batch_dask import Cluster
 
-    return Cluster(job, executor)
+    return lambda job: Cluster(job, executor)

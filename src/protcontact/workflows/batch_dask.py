@@ -8,6 +8,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
+from protcontact.errors import InputError
 from protcontact.formats.batch_entries import Entry
 from protcontact.workflows.batch_jobs import Job, Task
 from protcontact.workflows.batch_workers import (
@@ -24,6 +25,8 @@ class Cluster(Workers):
     """The scheduler hands the model to each worker that joins, and reruns a dead worker's tasks."""
 
     def __init__(self, job: Job, client: Client) -> None:
+        if client.asynchronous or client.status != "running":
+            raise InputError("the Dask client must be open, and not asynchronous")
         super().__init__(job, client.get_executor(pure=False))
         self._client, self._name = client, f"protcontact-{secrets.token_hex(8)}"
         self._threads, self._counted = 0, 0.0

@@ -13,12 +13,15 @@ from protcontact.files import FilePath
 from protcontact.formats.proteins import Protein, read_proteins
 from protcontact.formats.streams import read_bytes, suffix_of
 from protcontact.profile import Profile
+from protcontact.workflows.names import (
+    ALIGNMENT_SUFFIXES,
+    PROFILE_SUFFIXES,
+    ROW_SUFFIXES,
+    first_word,
+    stem_of,
+)
 
 Inputs = FilePath | IO[Any] | Mapping[str, Any] | Iterable[Any]
-
-FASTA_SUFFIXES = frozenset({".fasta", ".fa", ".fas", ".faa", ".afa", ".mfa", ".seq"})
-ALIGNMENT_SUFFIXES = frozenset({".a3m", ".a2m", ".aln", ".psicov", ".sto", ".stockholm", ".clw"})
-PROFILE_SUFFIXES = frozenset({".hhm", ".hmm", ".pssm", ".mtx"})
 
 _GAP_IN_A_ROW = re.compile(rb"[\r\n][A-Za-z. ]*-")
 
@@ -57,7 +60,7 @@ def named_inputs(inputs: Inputs, *, profiles: bool) -> tuple[Iterator[Named], in
 def within(path: Path, *, profiles: bool) -> list[Path] | list[Protein]:
     """Return a folder's files, the records of a FASTA file without gaps, or else the file."""
     if path.is_dir():
-        known = FASTA_SUFFIXES | ALIGNMENT_SUFFIXES | (PROFILE_SUFFIXES if profiles else set())
+        known = ROW_SUFFIXES | (PROFILE_SUFFIXES if profiles else set())
         visible = (each for each in path.iterdir() if not each.name.startswith("."))
         if files := sorted(each for each in visible if suffix_of(each.name) in known):
             return files
@@ -76,11 +79,6 @@ def read_input(source: object) -> Any:
     if (path := _as_path(source)) is None:
         return source
     return (Profile if suffix_of(path.name) in PROFILE_SUFFIXES else Alignment).read(path)
-
-
-def stem_of(path: Path) -> str:
-    """Return a file's name without its suffix and that of a compression."""
-    return path.name[: path.name.lower().rindex(suffix_of(path.name))]
 
 
 def _as_path(source: object) -> Path | None:
@@ -104,15 +102,11 @@ def _unique(inputs: Iterable[Any], shared_stems: set[str]) -> Iterator[Named]:
 
 def _named(source: object, shared_stems: set[str]) -> tuple[str, object]:
     if isinstance(source, Protein):
-        return _first_word(source.name), source.sequence
+        return first_word(source.name), source.sequence
     if isinstance(source, tuple) and len(source) == 2:
         return str(source[0]), source[1]
     if path := _as_path(source):
         return path.as_posix() if (stem := stem_of(path)) in shared_stems else stem, path
     if isinstance(alignment := getattr(source, "alignment", source), Alignment):
-        return _first_word(alignment.names[0]), source
-    return _first_word(source.name) if isinstance(source, Profile) else "", source
-
-
-def _first_word(header: str) -> str:
-    return "".join(header.split()[:1])
+        return first_word(alignment.names[0]), source
+    return first_word(source.name) if isinstance(source, Profile) else "", source

@@ -2,14 +2,12 @@
 
 import os
 import pickle
-import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import (
-    BrokenExecutor,
+    CancelledError,
     Executor,
     Future,
-    ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
 from typing import Any, TypeVar
@@ -19,15 +17,12 @@ import torch
 from protcontact.errors import ProtContactError
 from protcontact.formats.batch_entries import Entry
 from protcontact.learning.sharing import Gate, one_thread
-from protcontact.memory import available_memory
 from protcontact.workflows.batch_jobs import Job, Task, described
 
 _Result = TypeVar("_Result")
 
 _EVERYONE = 1 << 40
 _LARGE = 4 << 30
-_JOBS_KEPT = 2
-_loaded: dict[str, Job] = {}
 
 
 class WorkerError(ProtContactError, RuntimeError):
@@ -49,6 +44,7 @@ class Workers:
 
     def capacity(self) -> int:
         """Return how many tasks can run at once."""
+        # Executors have no public size. Too high a guess only reads more targets ahead.
         return getattr(self._executor, "_max_workers", None) or os.cpu_count() or 1
 
     def run(self, task: Task) -> Entry | str:
@@ -59,6 +55,12 @@ class Workers:
                     return self._attempt(task)
                 except WorkerDiedError:
                     continue
+                except WorkerError:
+                    raise
+                except CancelledError as error:
+                    raise WorkerError("the executor was shut down during the batch") from error
+                except Exception as error:  # a target's own errors come back as its outcome
+                    raise WorkerError(f"the executor failed: {described(error)}") from error
         return "its worker died, and died again with this target alone; it may need more memory"
 
     def close(self) -> None:
@@ -102,54 +104,6 @@ class Cores(Workers):
         self._executor.shutdown(wait=False)
 
 
-class Processes(Workers):
-    """A pool whose workers are sent the model when they lack it. A broken pool is replaced."""
-
-    def __init__(self, job: Job, executor: Executor) -> None:
-        super().__init__(job, executor)
-        self._given, self._memory = executor, Gate(available_memory)
-        self._token, self._pickled = secrets.token_hex(16), pickle.dumps(job)
-        self._check()
-
-    def close(self) -> None:
-        super().close()
-        if self._executor is not self._given:
-            self._executor.shutdown(wait=False)
-
-    def _attempt(self, task: Task) -> Entry | str:
-        with self._memory.admitting(task.bytes_needed):
-            executor = self._executor
-            try:
-                outcome = self._call(executor, _serve, self._token, None, task)
-                return outcome or self._call(executor, _serve, self._token, self._pickled, task)
-            except BrokenExecutor as error:
-                self._replace(executor)
-                raise WorkerDiedError from error
-
-    def _replace(self, broken: Any) -> None:
-        with self._lock:
-            if self._executor is not broken or self._closed:
-                return
-            if not isinstance(broken, ProcessPoolExecutor):
-                raise WorkerError(f"a worker died, and a {type(broken).__name__} cannot be revived")
-            old: Any = broken  # a pool has no public way to tell how it was made
-            self._executor = ProcessPoolExecutor(
-                old._max_workers, old._mp_context, old._initializer, old._initargs
-            )
-            self._check()
-
-    def _check(self) -> None:
-        """Fail now if workers cannot even start, lest every target be blamed for it."""
-        try:
-            self._call(self._executor, _serve, self._token, self._pickled, None)
-        except BrokenExecutor as error:
-            self._closed = True
-            raise WorkerError(
-                "the executor's workers die before any target; it may be broken already, or "
-                "the script may lack its guard, if __name__ == '__main__'"
-            ) from error
-
-
 def run_on_one_thread(job: Job, task: Task) -> Entry | str:
     """Run a task as one of many workers."""
     with one_thread():
@@ -164,14 +118,3 @@ def load_job(pickled: bytes) -> Job:
     except Exception as error:
         raise WorkerError(f"a worker cannot load the model: {described(error)}") from error
     return job
-
-
-def _serve(token: str, pickled: bytes | None, task: Task | None) -> Entry | str:
-    """Run on a worker. An empty answer asks for the model."""
-    if (job := _loaded.get(token)) is None:
-        if pickled is None:
-            return ""
-        while len(_loaded) >= _JOBS_KEPT:
-            del _loaded[next(iter(_loaded))]
-        job = _loaded[token] = load_job(pickled)
-    return "" if task is None else run_on_one_thread(job, task)

@@ -13,17 +13,16 @@ from tqdm.auto import tqdm
 
 from protcontact.contact_map import ContactMap
 from protcontact.errors import InputError, ProtContactError
-from protcontact.formats.sequences import checked_sequence
 from protcontact.kernels.ranking import Count, Separation, pair_count, pairs_within
 from protcontact.metrics.contacts import Rounding, scores_of
 from protcontact.metrics.distances import CUTOFF, absolute_errors, preserved
 from protcontact.metrics.pairs import (
     NothingToScoreError,
     Ranking,
-    checked_prediction,
     separation_label,
 )
 from protcontact.structure import Structure
+from protcontact.workflows.evaluation_matching import Matched, match
 from protcontact.workflows.evaluation_results import DomainScores, Evaluation
 
 TOPS = ("L/5", "L/2", "L")
@@ -189,16 +188,6 @@ def _several(values: Any) -> list[Any]:
     return [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
 
 
-class _Matched(NamedTuple):
-    """A prediction, and its native along the same target."""
-
-    predicted: ContactMap
-    contacts: ContactMap
-    chain: Structure | None
-    how: str | None
-    coverage: float | None
-
-
 def _score_case(case: EvaluationCase, lists: _Lists) -> Iterator[DomainScores]:
     matched, cause = None, ""
     try:
@@ -239,7 +228,7 @@ def _failed(row: DomainScores, cause: str) -> DomainScores:
 
 def _scored(
     blanks: list[DomainScores],
-    matched: _Matched,
+    matched: Matched,
     residues: Sequence[int] | None,
     separation: Separation,
     lists: _Lists,
@@ -265,7 +254,7 @@ def _scored(
 
 
 def _distance_scores(
-    matched: _Matched, residues: Sequence[int] | None, separation: Separation
+    matched: Matched, residues: Sequence[int] | None, separation: Separation
 ) -> tuple[float | None, float | None]:
     if (chain := matched.chain) is not None:
         if matched.predicted.distances is None:
@@ -278,37 +267,8 @@ def _distance_scores(
     return None, None
 
 
-def _match(case: EvaluationCase) -> _Matched:
+def _match(case: EvaluationCase) -> Matched:
     if case.predicted is None or case.native is None:
         absent = "prediction" if case.predicted is None else "native"
         raise InputError(case.error or f"the {absent} is missing")
-    predicted, native = checked_prediction(case.predicted), case.native
-    if not isinstance(native, Structure):
-        return _Matched(predicted, native, None, None, None)
-    if sequence := case.sequence or predicted.sequence:
-        chain = Structure(checked_sequence(sequence), native.coordinates_along(sequence))
-        how = "sequence"
-    else:
-        chain, how = _without_letters(native, predicted)
-    coverage = _observed(chain) / max(1, _observed(native))
-    return _Matched(predicted, chain.contacts(), chain, how, coverage)
-
-
-def _without_letters(native: Structure, predicted: ContactMap) -> tuple[Structure, str]:
-    """Lay a chain along a prediction that has no sequence, where only one way can be meant."""
-    numbers, last = native.numbers, int(predicted.positions[-1])
-    if (np.diff(numbers, prepend=0) > 0).all() and numbers[-1] <= max(last, native.length):
-        atoms = np.full((max(last, native.length), 3), np.nan)
-        atoms[numbers - 1] = native.coordinates
-        return Structure("X" * len(atoms), atoms), "number"
-    if predicted.length == native.length:
-        return native, "order"
-    raise InputError(
-        f"the prediction has no sequence, and its residues {predicted.positions[0]}-{last} do not "
-        f"fit the native's {native.length}, numbered {numbers[0]}-{numbers[-1]}; "
-        "give the target's sequence"
-    )
-
-
-def _observed(chain: Structure) -> int:
-    return int(np.count_nonzero(~np.isnan(chain.coordinates[:, 0])))
+    return match(case.predicted, case.native, case.sequence)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from attrs import frozen
 
@@ -26,10 +27,19 @@ from protcontact.workflows.evaluation import (
     evaluate,
 )
 from protcontact.workflows.evaluation_results import Evaluation
+from protcontact.workflows.names import (
+    NO_CONTACT_SUFFIXES,
+    ROW_SUFFIXES,
+    STRUCTURE_SUFFIXES,
+    first_word,
+    stem_of,
+)
 
-_STRUCTURES = {".pdb", ".ent", ".cif", ".mmcif"}
-_ALIGNMENTS = {".a3m", ".a2m", ".aln", ".sto", ".stockholm", ".fasta", ".fa", ".fas", ".afa"}
-_BY_PRODUCTS = {".png", ".pdf", ".svg", ".log", ".json", ".pml", ".cst", ".hhm", ".ss2", ".solv"}
+_Value = TypeVar("_Value")
+
+# These may lie beside an alignment, with contacts or the sequence alone.
+_ALIGNMENTS = ROW_SUFFIXES - {".psicov", ".seq", ".faa"}
+_BY_PRODUCTS = {".png", ".pdf", ".svg", ".log", ".json", ".pml", ".cst", ".ss2", ".solv"}
 _DOMAIN_OF_TARGET = re.compile(r"-D\d+$")
 
 
@@ -96,7 +106,7 @@ def evaluate_folder(
     """
     structures = _natives(natives)
     names = {*structures, *(_DOMAIN_OF_TARGET.sub("", name) for name in structures)}
-    others = _STRUCTURES | _ALIGNMENTS | _BY_PRODUCTS
+    others = STRUCTURE_SUFFIXES | NO_CONTACT_SUFFIXES | _BY_PRODUCTS
     files = [path for path in _files(predictions, pattern) if suffix_of(path.name) not in others]
     if not (predicted := _by_name(files, names, "choose with pattern=, such as '*.rr'")):
         raise InputError(
@@ -105,7 +115,7 @@ def evaluate_folder(
         )
     aligned = [] if alignments is None else _files(alignments, "*", _ALIGNMENTS)
     if sequences is not None and not isinstance(sequences, Mapping):
-        sequences = {"".join(name.split()[:1]): each for name, each in read_proteins(sequences)}
+        sequences = {first_word(name): each for name, each in read_proteins(sequences)}
     if domains is not None and not isinstance(domains, Mapping):
         domains = read_domains(domains)
     inputs = _Inputs(
@@ -152,25 +162,27 @@ class _Inputs:
         return map(self._case, self.natives)
 
     def _case(self, name: str) -> EvaluationCase:
-        target = _DOMAIN_OF_TARGET.sub("", name)
-        sequence = self.sequences.get(name, self.sequences.get(target))
-        meff = self.meff.get(name, self.meff.get(target))
+        sequence, meff = _entry(self.sequences, name), _entry(self.meff, name)
         predicted, native, cause = None, None, ""
         try:
-            if path := self.alignments.get(name, self.alignments.get(target)):
+            if path := _entry(self.alignments, name):
                 alignment = Alignment.read(path)
                 sequence = sequence or alignment.query
                 meff = alignment.meff() if meff is None else meff
-            if path := self.predictions.get(name, self.predictions.get(target)):
+            if path := _entry(self.predictions, name):
                 predicted = ContactMap.read(path, sequence)
-                chain = self.chains.get(name, self.chains.get(target))
-                native = Structure.read(self.natives[name], chain)
+                native = Structure.read(self.natives[name], _entry(self.chains, name))
         except (ProtContactError, OSError) as error:
             cause = str(error)
         domains = self.domains.get(name)
         return EvaluationCase(
             name, predicted, native, domains=domains, meff=meff, sequence=sequence, error=cause
         )
+
+
+def _entry(entries: Mapping[str, _Value], name: str) -> _Value | None:
+    """Return a native's own entry, or else that of the target whose domain it is."""
+    return entries.get(name, entries.get(_DOMAIN_OF_TARGET.sub("", name)))
 
 
 def _files(folder: FilePath, pattern: str, suffixes: Collection[str] = ()) -> list[Path]:
@@ -191,9 +203,8 @@ def _files(folder: FilePath, pattern: str, suffixes: Collection[str] = ()) -> li
 
 
 def _natives(folder: FilePath) -> dict[str, Path]:
-    files = _files(folder, "*", _STRUCTURES)
-    names = {path.name[: path.name.lower().rindex(suffix_of(path.name))] for path in files}
-    return _by_name(files, names, "keep one native for each target")
+    files = _files(folder, "*", STRUCTURE_SUFFIXES)
+    return _by_name(files, set(map(stem_of, files)), "keep one native for each target")
 
 
 def _by_name(files: list[Path], names: Collection[str], advice: str) -> dict[str, Path]:

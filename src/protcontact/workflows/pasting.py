@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from protcontact.contact_map import ContactMap
 from protcontact.errors import InputError
 from protcontact.formats.selection import checked_fraction, placement
+from protcontact.memory import require_memory
 from protcontact.metrics.confidence import expected_precision
 
 
@@ -29,6 +30,11 @@ def paste(whole: ContactMap, part: ContactMap, *, weight: float = 1.0) -> Contac
         raise InputError("paste takes two ContactMaps: the whole target's, then the domain's")
     weight = checked_fraction(weight, "weight")
     rows = placement(part.positions, part.sequence, whole.positions, whole.sequence)
+    bins = 0 if whole.distances is None or part.distances is None else whole.distances.shape[2]
+    require_memory(
+        (1 + bins) * (14 * whole.length**2 + 12 * part.length**2),
+        f"pasting into a map of {whole.length:,} residues",
+    )
     matrix = _blended(whole.matrix, part.matrix, rows, weight)
     distances = confidence = None
     if whole.distances is not None and part.distances is not None:

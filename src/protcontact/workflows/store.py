@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from protcontact.contact_map import ContactMap
 from protcontact.errors import FormatError, InputError, ProtContactError
@@ -12,7 +11,9 @@ from protcontact.formats.batch_entries import Entry, unpacked
 from protcontact.formats.batch_file import BatchFile
 from protcontact.formats.residue_scores import ScoredProtein, write_scores
 from protcontact.formats.streams import Destination
+from protcontact.memory import require_memory
 from protcontact.morf.regions import SHORTEST_MORF, region_mask
+from protcontact.workflows.names import file_name
 
 
 class UnknownTargetError(ProtContactError, KeyError):
@@ -139,6 +140,8 @@ class ResultStore(Mapping[str, Any]):
         raise UnknownTargetError(f"{self.path.name} has no result for {name!r}{reason}")
 
     def _contacts(self, name: str, entry: Entry) -> ContactMap:
+        length, bytes_a_pair = len(entry.positions), 24 if entry.distances is None else 130
+        require_memory(bytes_a_pair * length**2, f"the stored map of {length:,} residues")
         try:
             matrix, sequence, positions, distances, confidence = unpacked(entry)
             return ContactMap(
@@ -150,9 +153,3 @@ class ResultStore(Mapping[str, Any]):
     def _require(self, kind: str) -> None:
         if (found := self.settings["kind"]) != kind:
             raise InputError(f"{self.path.name} holds {found} results, not {kind} results")
-
-
-def file_name(name: str, suffix: str) -> str:
-    """Return a visible file name, different for each target, that stays within its folder."""
-    escaped = quote(name, safe="+#=,", errors="surrogatepass")
-    return (f"%2E{escaped[1:]}" if escaped.startswith(".") else escaped) + suffix

@@ -60,10 +60,10 @@ def main() -> None:
     peers = {peer for name in options.jobs for group in JOBS[name].peers for peer in group}
     plan = Plan(rows, bench.installed(peers), options.limit, options.patience)
     while tasks := [task for task in plan.tasks(results) if task.key.way in options.ways]:
-        key, limit, expected = tasks[0]
-        if time.monotonic() + expected > deadline:
+        if not (fitting := [task for task in tasks if time.monotonic() + task.expected < deadline]):
             print(f"Out of time, with {len(tasks)} or more measurements left")
             break
+        key, limit = fitting[0][:2]
         results.add(key, result := bench.measure(key, limit))
         print(
             f"{key.way} {key.name}, {key.size}: {result.outcome}, {result.seconds:.4f} s",

@@ -1,6 +1,7 @@
 """Timing inside a process. Peers' environments import this too, so it suits Python 3.9."""
 
 import json
+import os
 import signal
 import sys
 import time
@@ -9,16 +10,29 @@ from collections.abc import Callable
 from pathlib import Path
 
 _MOST_RUNS = 20
-_ENOUGH_SECONDS = 0.7
+_ENOUGH_SECONDS = 0.4
+_MOST_SECONDS = 5
 
 
 def best_time(run: Callable[[], object]) -> float:
-    """Return the best time of up to 20 runs; a slow job gets only one."""
-    times: list[float] = []
-    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
+    """Return the best time of up to 20 runs; a slow job gets only one.
+
+    The first touch of memory can take a virtual machine longer than the job itself. A run of a few
+    seconds that spent much of them in the system is therefore repeated once.
+    """
+
+    def timed() -> float:
         start = time.perf_counter()
         run()
-        times.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    before, times = os.times(), [timed()]
+    after = os.times()
+    system = after.system + after.children_system - before.system - before.children_system
+    if times[0] < min(_MOST_SECONDS, 3 * system):
+        times.append(timed())
+    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
+        times.append(timed())
     return min(times)
 
 

@@ -7,6 +7,7 @@ LEAST_RATIO = 2
 # A higher target holds only where the peer takes this long.
 SLOW_PEER = 0.5
 _PIPELINE = ("alnstats", "cov21stats", "freecontact", "ccmpred", "psicov")
+_COUPLINGS = ("mean_field", "plm", "psicov")
 
 
 class Work(NamedTuple):
@@ -20,7 +21,8 @@ class Job(NamedTuple):
     """A call in ours.py, and what to compare it with.
 
     Each of `peers` lists programs or libraries' calls that do the job one after another. `target`
-    is the ratio to show against the first. `work` takes the length and the depth.
+    is the ratio to show against the first. `work` takes the length and the depth. `includes` names
+    the jobs that are part of this one.
     """
 
     title: str
@@ -29,6 +31,7 @@ class Job(NamedTuple):
     target: int = LEAST_RATIO
     work: Callable[[int, int], Work] | None = None
     has_depth: bool = True
+    includes: tuple[str, ...] = ()
 
 
 def _identities(length: int, depth: int) -> float:
@@ -116,10 +119,10 @@ JOBS = {
     "plm": Job("`couplings.plm`", _couplings("plm"), (("ccmpred",),), 10, _gradient),
     "psicov": Job("`couplings.psicov`", _couplings("psicov"), (("psicov",),), 5),
     "local_structure": Job("`LocalStructurePredictor.predict`"),
-    "stack": Job("`FeatureStack.to_array`", peers=(_PIPELINE,), target=10),
+    "stack": Job("`FeatureStack.to_array`", peers=(_PIPELINE,), target=10, includes=_COUPLINGS),
     "msa": Job('`ContactModel` `"msa"`', _contacts("msa"), (_PIPELINE,), 20),
     "esm": Job('`ContactModel` `"esm"`', _contacts("esm"), (_PIPELINE,), 8),
-    "dmp": Job('`ContactModel` `"dmp"`', _contacts("dmp"), (_PIPELINE,)),
+    "dmp": Job('`ContactModel` `"dmp"`', _contacts("dmp"), (_PIPELINE,), includes=_COUPLINGS),
     "strips": _by_length("`FeatureStack.strips(8)` of 1,000 rows, with the three couplings given"),
     "dmp_network": _by_length(
         '`ContactModel` `"dmp"` on 1,000 rows, with the three couplings given'

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from timing.jobs import JOBS, LEAST_RATIO
 from timing.results import Key, Results, Size
 
-# A peer is stopped when it has passed its ratio by this factor, but never within a second.
+# A peer is stopped when it has passed its ratio by this factor, but is always given this long.
 _MARGIN = 1.15
-_LEAST_SECONDS = 1.0
+_LEAST_SECONDS = 0.6
 # A guess at how much longer a job takes at the next size.
 _GROWTH = 5
+# A slow command only repeats what its library call showed, so it waits for other measurements.
+_COMMAND_DELAY = 8
 
 
 class Task(NamedTuple):
@@ -19,6 +21,7 @@ class Task(NamedTuple):
     key: Key
     limit: float
     expected: float
+    delay: float = 0
 
 
 class Plan(NamedTuple):
@@ -35,19 +38,18 @@ class Plan(NamedTuple):
         for name, size in self.rows:
             for task in self._of_row(name, size, results):
                 longest[task.key] = max(task, longest.get(task.key, task))
-        return sorted(longest.values(), key=lambda task: task.expected)
+        return sorted(longest.values(), key=lambda task: task.expected + task.delay)
 
     def _of_row(self, name: str, size: Size, results: Results) -> Iterator[Task]:
         job, key = JOBS[name], Key("library", name, size)
         ours = results.get(key)
         if not ours or (ours.outcome == "stopped" and ours.seconds < self.limit):
-            smaller = results.smaller(name, size)
-            if not any(each.outcome == "stopped" for each in smaller):
-                slowest = max((each.seconds for each in smaller), default=0)
+            if not results.is_hopeless(name, size):
+                slowest = max((each.seconds for each in results.lesser(name, size)), default=0)
                 yield Task(key, self.limit, min(_GROWTH * slowest, self.limit))
         elif ours.outcome == "done":
             if job.command and (command := Key("command", name, size)) not in results:
-                yield Task(command, self.limit, ours.cold)
+                yield Task(command, self.limit, ours.cold, _COMMAND_DELAY * ours.seconds)
             for place, group in enumerate(job.peers):
                 target = LEAST_RATIO if place else job.target
                 wanted = min(target * ours.seconds, max(LEAST_RATIO * ours.seconds, self.patience))

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from timing.jobs import JOBS
+
 
 class Size(NamedTuple):
     """A depth of 0 stands for a single protein."""
@@ -51,11 +53,15 @@ class Results(dict[Key, Result]):
         with self.path.open("a") as file:
             print(json.dumps({"key": key, **result._asdict()}), file=file)
 
-    def smaller(self, job: str, size: Size) -> list[Result]:
-        """Return the library's results at the other sizes that are no longer and no deeper."""
+    def lesser(self, job: str, size: Size) -> list[Result]:
+        """Return the library's other results for this job and its parts, no longer or deeper."""
         return [
             result
             for (way, name, other), result in self.items()
-            if (way, name) == ("library", job) and other != size
+            if way == "library" and name in (job, *JOBS[job].includes)
             if other.length <= size.length and other.depth <= size.depth
+            if (name, other) != (job, size)
         ]
+
+    def is_hopeless(self, job: str, size: Size) -> bool:
+        return any(each.outcome == "stopped" for each in self.lesser(job, size))

@@ -32,6 +32,7 @@ Bits = NDArray[np.uint64]
 
 _BLOCK = 64 * WORDS
 _CODES = UNKNOWN + 1
+_ENTRIES = _CODES * WORDS
 _STEP = 1 << LOW_PLANES
 _ALL = ~np.uint64(0)
 
@@ -47,7 +48,7 @@ def sequence_weights(states: NDArray[np.uint8], limit: int) -> NDArray[np.float6
     if limit < 1:
         return np.ones(depth)
     width = -(-length // _STEP) * _STEP
-    each_thread = 16 * depth + 8 * WORDS * _CODES * width
+    each_thread = 16 * depth + 8 * _ENTRIES * width
     require_memory(
         depth * (width + 16) + thread_count() * each_thread,
         f"weighing {depth:,} rows of {length:,} columns",
@@ -71,13 +72,13 @@ def sequence_weights(states: NDArray[np.uint8], limit: int) -> NDArray[np.float6
 def _fill_table(table: Bits, picks: NDArray[np.uint8], length: int) -> None:
     """Set the bits of the rows that differ. Rows that are lacking differ in every column."""
     entries = table.reshape(-1)
-    for k in range(length * _CODES * WORDS):
+    for k in range(length * _ENTRIES):
         entries[k] = _ALL
     for first in range(0, length, _STEP):
         for row in range(len(picks)):
             bit = np.uint64(1) << np.uint64(row % 64)
             for column in range(first, min(first + _STEP, length)):
-                entries[np.uint64(column * _CODES * WORDS + picks[row, column] + row // 64)] ^= bit
+                entries[np.uint64(column * _ENTRIES + picks[row, column] + row // 64)] ^= bit
 
 
 @inlined
@@ -113,9 +114,11 @@ def _count_neighbours(
         for row in range(first, depth):
             for place in range(0, len(start), WORDS):
                 store(mismatches, place, load(start, place))
-            near, own = load(everyone, 0), picks[row]
+            near = load(everyone, 0)
             for column in range(0, width, _STEP):
-                carry = add_picked(mismatches, table, own, column, _CODES * WORDS)
+                carry = add_picked(
+                    mismatches, table, column * _ENTRIES, _ENTRIES, picks, row * width + column
+                )
                 near = both(near, inverted(_carry(mismatches, digits, carry)))
                 if not lane_union(near):
                     break
@@ -124,8 +127,9 @@ def _count_neighbours(
             if row >= last:
                 store(recent, row % _STEP * WORDS, near)
                 if row % _STEP == _STEP - 1 or row == depth - 1:
-                    recent[row % _STEP + 1 : _STEP] = 0
-                    _carry(tally, tally_digits, add_picked(tally, recent, in_order, 0, WORDS))
+                    for place in range((row % _STEP + 1) * WORDS, _STEP * WORDS, WORDS):
+                        store(recent, place, inverted(load(everyone, 0)))
+                    _carry(tally, tally_digits, add_picked(tally, recent, 0, WORDS, in_order, 0))
         for digit in range(tally_digits):
             for k in range(last - first):
                 neighbours[first + k] += (np.int64(tally[digit, k // 64]) >> k % 64 & 1) << digit

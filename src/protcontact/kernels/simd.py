@@ -124,36 +124,35 @@ def store(context: Any, array: Any, place: Any, vector: Any) -> Any:
 
 
 @_operation
-def add_picked(context: Any, planes: Any, table: Any, picks: Any, first: Any, step: Any) -> Any:
-    """``add_picked(planes, table, picks, first, step)`` counts the bits of 32 vectors of words.
+def add_picked(
+    context: Any, planes: Any, table: Any, place: Any, step: Any, picks: Any, first: Any
+) -> Any:
+    """``add_picked(planes, table, place, step, picks, first)`` counts the bits of 32 vectors.
 
-    `planes` are binary counters, one for each bit of a vector, with the lowest digits first. For k
-    from `first` on, the vector at ``k * step + picks[k]`` in `table` is added to them. The result
-    is the carry out of the `LOW_PLANES`. Each full adder turns three vectors into two.
+    `planes` are binary counters, one for each bit of a vector of words, the lowest digits first.
+    For each k, the vector at ``place + k * step + picks[first + k]`` in `table` is added to them.
+    The result is the carry out of the `LOW_PLANES`. Each full adder turns three vectors into two.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        counters, vectors, choices, start, stride = values
+        counters, vectors, start, stride, choices, first_choice = values
         choices = context.make_array(picks)(context, builder, choices).data
         carries = []
-        for k in (builder.add(start, start.type(each)) for each in range(1 << LOW_PLANES)):
-            pick = builder.zext(builder.load(builder.gep(choices, [k])), k.type)
-            place = builder.add(builder.mul(k, stride), pick)
-            carries.append(builder.load(_pointer(context, builder, table, vectors, place), align=1))
+        for k in map(start.type, range(1 << LOW_PLANES)):
+            pick = builder.load(builder.gep(choices, [builder.add(first_choice, k)]))
+            at = builder.add(builder.add(start, builder.mul(k, stride)), builder.zext(pick, k.type))
+            carries.append(builder.load(_pointer(context, builder, table, vectors, at), align=1))
         for digit in range(LOW_PLANES):
             plane = _pointer(context, builder, planes, counters, start.type(digit * WORDS))
             terms, carries = [*carries, builder.load(plane, align=1)], []
             while len(terms) > 1:
                 a, b, c, *rest = terms
-                odd = builder.xor(a, b)
-                terms = [*rest, builder.xor(odd, c)]
-                carries.append(
-                    builder.or_(builder.and_(odd, c), builder.and_(builder.not_(odd), a))
-                )
+                terms = [*rest, builder.xor(builder.xor(a, b), c)]
+                carries.append(builder.or_(builder.and_(a, b), builder.and_(builder.or_(a, b), c)))
             builder.store(terms[0], plane, align=1)
         return carries[0]
 
-    return _Vector(types.uint64)(planes, table, picks, types.intp, types.intp), emit
+    return _Vector(types.uint64)(planes, table, types.intp, types.intp, picks, types.intp), emit
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type[_Lane]) -> NDArray[_Lane]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from attrs.validators import optional
 
 from protcontact.errors import InputError
 
@@ -25,6 +24,10 @@ def _within(lowest: float, highest: float = math.inf, kind: type = Real) -> _Val
             raise InputError(f"{field.name} must be {noun} {span}, not {value!r}")
 
     return check
+
+
+def _optional(validator: _Validator) -> _Validator:
+    return attrs.validators.optional(validator)
 
 
 _EVALUE = _within(1e-300, 1)
@@ -58,8 +61,8 @@ class Iterated:
     rounds: int = attrs.field(default=3, validator=_within(1, 8, Integral))
     evalue: float = attrs.field(default=1e-3, validator=_EVALUE)
     max_depth: int = attrs.field(default=50_000, validator=_within(2, kind=Integral))
-    drift_limit: float | None = attrs.field(default=0.25, validator=optional(_within(0, 1)))
-    threads: int | None = attrs.field(default=None, validator=optional(_within(1, kind=Integral)))
+    drift_limit: float | None = attrs.field(default=0.25, validator=_optional(_within(0, 1)))
+    threads: int | None = attrs.field(default=None, validator=_optional(_within(1, kind=Integral)))
 
 
 @attrs.frozen(kw_only=True)
@@ -81,7 +84,7 @@ class Jackhmmer(Iterated):
     0.001
     """
 
-    enough: float | None = attrs.field(default=10, validator=optional(_within(0)))
+    enough: float | None = attrs.field(default=10, validator=_optional(_within(0)))
     prefilter: float = attrs.field(default=0.02, validator=_within(1e-9, 1))
 
 
@@ -106,9 +109,9 @@ class MMseqs2(Iterated):
     3
     """
 
-    enough: float | None = attrs.field(default=10, validator=optional(_within(0)))
+    enough: float | None = attrs.field(default=10, validator=_optional(_within(0)))
     sensitivity: float = attrs.field(default=7.5, validator=_within(1, 8.5))
-    timeout: float | None = attrs.field(default=None, validator=optional(_within(0)))
+    timeout: float | None = attrs.field(default=None, validator=_optional(_within(0)))
 
 
 @attrs.frozen(kw_only=True)
@@ -134,7 +137,7 @@ class HHblits(Iterated):
 
     coverage: float = attrs.field(default=0.5, validator=_within(0, 1))
     max_identity: float = attrs.field(default=0.99, validator=_within(0.15, 1))
-    timeout: float | None = attrs.field(default=None, validator=optional(_within(0)))
+    timeout: float | None = attrs.field(default=None, validator=_optional(_within(0)))
 
 
 @attrs.frozen(kw_only=True)

@@ -38,6 +38,7 @@ _Result = TypeVar("_Result")
 
 _KIND = "MoRF predictor"
 _BUNDLED = Path(__file__).parent / "weights"
+_BLOCK_BYTES = 32 << 20  # the networks take a long protein a block at a time
 
 
 class CrossValidation(NamedTuple):
@@ -201,8 +202,8 @@ class MoRFPredictor:
         with predicting(self.device):
             if isinstance(scorer, Machines):
                 return scorer.score(profile)
-            bytes_each = 3000 + 12 * self._embedder.size[0]
-            require_memory(bytes_each * profile.length, f"scoring {profile.length:,} residues")
+            needed = (3000 + 12 * self._embedder.size[0]) * profile.length + _BLOCK_BYTES
+            require_memory(needed, f"scoring {profile.length:,} residues")
             states = self._embedder.states(profile.sequence)
             channels = [each[0] for each in scorer.channels([profile], states)]
             return scorer.probabilities(scorer.evidence(channels), is_bare(profile))

@@ -4,12 +4,22 @@ CD-HIT finds likely representatives by counting short words. Here the columns al
 are near, so only the nearest few are aligned again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from protcontact.alphabet import GAP
 from protcontact.kernels.blosum import BLOSUM62
-from protcontact.kernels.redundancy import BATCH, SLACK, TILE, bit_planes, empty_tiles, store
+from protcontact.kernels.redundancy import (
+    BATCH,
+    SLACK,
+    TILE,
+    bit_planes,
+    empty_tiles,
+    put_row,
+    word_of,
+)
 from protcontact.kernels.runtime import in_parallel, inlined, kernel
 from protcontact.kernels.simd import count_bits
 
@@ -32,6 +42,19 @@ _SCORES = np.pad(BLOSUM62, (0, 2), constant_values=-1) * _UNIT + np.eye(22, dtyp
 _SCORES[:, GAP] = 0  # overhangs are free
 
 
+class _Table(NamedTuple):
+    """The rows, the representatives as `tiles` and by their rows, and each row's candidates."""
+
+    states: NDArray[np.uint8]
+    planes: NDArray[np.uint64]
+    needed: NDArray[np.int64]
+    tiles: NDArray[np.uint64]
+    leaders: NDArray[np.int64]
+    nearest: NDArray[np.int64]
+    matches: NDArray[np.int64]
+    joined: NDArray[np.bool_]
+
+
 def cluster_count(states: NDArray[np.uint8]) -> int:
     """Count the rows, longest first, that are 62% identical to no representative before them."""
     sizes = np.count_nonzero(states != GAP, axis=1)
@@ -40,87 +63,86 @@ def cluster_count(states: NDArray[np.uint8]) -> int:
     states, needed = states[order], np.ceil(_IDENTITY * sizes[order] - SLACK).astype(np.int64)
     planes = bit_planes(states, states != GAP)
     leaders, joined = np.empty(len(order), np.int64), np.zeros(len(order), np.bool_)
-    table = (states, planes, needed, empty_tiles(planes), leaders, joined)
+    nearest, matches = np.empty((2, len(order), _CANDIDATES), np.int64)
+    table = _Table(states, planes, needed, empty_tiles(planes), leaders, nearest, matches, joined)
     count = 0
     for start in range(0, len(order), BATCH):
         stop = min(start + BATCH, len(order))
         if count:
             work = (stop - start) * count * planes.shape[1]
-            in_parallel(_assign, *table, start, stop, count, False, work=work)
-        count = _assign(*table, start, stop, count, True, 0, 1)
+            in_parallel(_join_part, table, start, stop, count, work=work)
+        count = _admit(table, start, stop, count)
     return count
 
 
+def _join_part(table: _Table, start: int, stop: int, count: int, part: int, parts: int) -> None:
+    first, last = (start + (stop - start) * each // parts for each in (part, part + 1))
+    _join(table, first, last, 0, count)
+
+
 @kernel
-def _assign(
-    states: NDArray[np.uint8],
-    planes: NDArray[np.uint64],
-    needed: NDArray[np.int64],
-    tiles: NDArray[np.uint64],
-    leaders: NDArray[np.int64],
-    joined: NDArray[np.bool_],
-    start: int,
-    stop: int,
-    count: int,
-    admit: bool,
-    part: int,
-    parts: int,
-) -> int:
-    """Join rows to the `count` representatives or, with `admit`, make and join new ones."""
-    first = count if admit else 0
-    nearest, matches = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES, np.int64)
-    same = np.empty(tiles.shape[3], np.int64)
-    for row in range(start + part, stop, parts):
-        if joined[row]:
-            continue
-        floor = int(_WORTH_ALIGNING * needed[row])
-        _find_nearest(planes[row], tiles, first, count, floor, same, nearest, matches)
-        for rank in range(_CANDIDATES):
-            if matches[rank] > floor and not joined[row]:
-                joined[row] = _reaches(states[row], states[leaders[nearest[rank]]], needed[row])
-        if admit and not joined[row]:
-            store(planes[row], tiles, count)
-            leaders[count] = row
+def _admit(table: _Table, start: int, stop: int, count: int) -> int:
+    """Join the remaining rows to new representatives or make them such, and return the count."""
+    first = count
+    for row in range(start, stop):
+        if not table.joined[row]:
+            _join(table, row, row + 1, first, count)
+        if not table.joined[row]:
+            put_row(table.planes[row], table.tiles, count)
+            table.leaders[count] = row
             count += 1
     return count
 
 
-@inlined
-def _find_nearest(
-    own: NDArray[np.uint64],
-    tiles: NDArray[np.uint64],
-    first: int,
-    count: int,
-    floor: int,
-    same: NDArray[np.int64],
-    nearest: NDArray[np.int64],
-    matches: NDArray[np.int64],
-) -> None:
-    """Rank the representatives from `first` on that equal `own` in over `floor` columns."""
-    for rank in range(_CANDIDATES):
-        matches[rank] = floor
+@kernel
+def _join(table: _Table, start: int, stop: int, first: int, count: int) -> None:
+    """Mark those of the rows that reach one of the nearest representatives from `first` on."""
+    states, planes, needed, tiles, leaders, nearest, matches, joined = table
+    same = np.empty(tiles.shape[3], np.int64)
+    for row in range(start, stop):
+        for rank in range(_CANDIDATES):
+            nearest[row, rank], matches[row, rank] = -1, int(_WORTH_ALIGNING * needed[row])
     for block in range(first // TILE, -(-count // TILE)):
-        for k in range(len(same)):
-            same[k] = 0
-        for word in range(len(own)):
-            a, b, c, d, e = own[word, 0], own[word, 1], own[word, 2], own[word, 3], own[word, 4]
-            present = a | b | c | d | e
-            for k in range(len(same) if present else 0):
-                differ = (a ^ tiles[block, word, 0, k]) | (b ^ tiles[block, word, 1, k])
-                differ |= (c ^ tiles[block, word, 2, k]) | (d ^ tiles[block, word, 3, k])
-                differ |= e ^ tiles[block, word, 4, k]
-                same[k] += np.int64(count_bits(present & ~differ))
-        most = 0
-        for k in range(len(same)):
-            most = max(most, same[k])
-        if most > matches[-1]:
-            for k in range(max(0, first - block * TILE), len(same)):
+        for row in range(start, stop):
+            if _count_matches(planes, row, tiles, block, same) <= matches[row, -1]:
+                continue
+            for k in range(max(0, first - block * TILE), TILE):
                 rank = _CANDIDATES - 1
-                if same[k] > matches[rank]:
-                    while rank and same[k] > matches[rank - 1]:
-                        nearest[rank], matches[rank] = nearest[rank - 1], matches[rank - 1]
+                if same[k] > matches[row, rank]:
+                    while rank and same[k] > matches[row, rank - 1]:
+                        nearest[row, rank] = nearest[row, rank - 1]
+                        matches[row, rank] = matches[row, rank - 1]
                         rank -= 1
-                    nearest[rank], matches[rank] = block * TILE + k, same[k]
+                    nearest[row, rank], matches[row, rank] = block * TILE + k, same[k]
+    for row in range(start, stop):
+        for place in nearest[row]:
+            if place >= 0 and not joined[row]:
+                joined[row] = _reaches(states[row], states[leaders[place]], needed[row])
+
+
+@inlined
+def _count_matches(
+    planes: NDArray[np.uint64],
+    row: int,
+    tiles: NDArray[np.uint64],
+    block: int,
+    same: NDArray[np.int64],
+) -> int:
+    """Count the residues in which a row equals each row of a tile, and return the most."""
+    for k in range(len(same)):
+        same[k] = 0
+    for word in range(planes.shape[1]):
+        a, b, c, d, e = word_of(planes, row, word)
+        present = a | b | c | d | e
+        for k in range(len(same) if present else 0):
+            differ = (a ^ tiles[block, word, 0, k]) | (b ^ tiles[block, word, 1, k])
+            differ |= (c ^ tiles[block, word, 2, k]) | (d ^ tiles[block, word, 3, k])
+            differ |= e ^ tiles[block, word, 4, k]
+            same[k] += np.int64(count_bits(present & ~differ))
+    most = 0
+    for k in range(len(same)):
+        most = max(most, same[k])
+    return most
 
 
 @inlined

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from protcontact.alphabet import GAP
 from protcontact.kernels.runtime import in_parallel, inlined, kernel
-from protcontact.kernels.simd import count_bits
+from protcontact.kernels.simd import aligned_zeros, count_bits
 
 _PLANES = 5
 TILE = 128
@@ -55,11 +55,18 @@ def bit_planes(states: NDArray[np.uint8], present: NDArray[np.bool_]) -> NDArray
 
 def empty_tiles(planes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Return room for all these rows, with shape (tiles, words, planes, rows of a tile)."""
-    return np.zeros((-(-len(planes) // TILE), *planes.shape[1:], TILE), np.uint64)
+    return aligned_zeros((-(-len(planes) // TILE), *planes.shape[1:], TILE), np.uint64)
 
 
 @inlined
-def store(row: NDArray[np.uint64], tiles: NDArray[np.uint64], place: int) -> None:
+def word_of(planes: NDArray[np.uint64], row: int, word: int) -> tuple[np.uint64, ...]:
+    """Return five planes of 64 columns. A view would make threads contend for its owner's count."""
+    a, b, c = planes[row, word, 0], planes[row, word, 1], planes[row, word, 2]
+    return a, b, c, planes[row, word, 3], planes[row, word, 4]
+
+
+@inlined
+def put_row(row: NDArray[np.uint64], tiles: NDArray[np.uint64], place: int) -> None:
     """Copy a row's planes into the tiles."""
     for word in range(len(row)):
         for plane in range(_PLANES):
@@ -82,24 +89,39 @@ def _redundant(planes: NDArray[np.uint64], limit: float) -> NDArray[np.bool_]:
 
 @inlined
 def _resembles(
-    own: NDArray[np.uint64], tile: NDArray[np.uint64], limit: float, excess: NDArray[np.float64]
+    planes: NDArray[np.uint64],
+    row: int,
+    tiles: NDArray[np.uint64],
+    block: int,
+    limit: float,
+    excess: NDArray[np.float64],
 ) -> bool:
-    """Say whether a row of the tile is too like `own`. Empty places in the tile never are."""
-    for word in range(len(own)):
-        a, b, c, d, e = own[word, 0], own[word, 1], own[word, 2], own[word, 3], own[word, 4]
+    """Say whether a row of a tile is too like this row. Empty places in the tile never are."""
+    _, words, _ = planes.shape
+    unseen, possible = np.int64(0), 0
+    for word in range(words):
+        a, b, c, d, e = word_of(planes, row, word)
+        unseen += np.int64(count_bits(a | b | c | d | e))
+    for k in range(len(excess)):
+        excess[k] = 0
+    for word in range(words):
+        a, b, c, d, e = word_of(planes, row, word)
         present = a | b | c | d | e
         if present:
+            unseen -= np.int64(count_bits(present))
+            # Even if all the later residues were equal, most rows could not make up for the first.
+            possible, least = 0, (limit - 1) * unseen
             for k in range(len(excess)):
-                v, w, x = tile[word, 0, k], tile[word, 1, k], tile[word, 2, k]
-                y, z = tile[word, 3, k], tile[word, 4, k]
+                v, w = tiles[block, word, 0, k], tiles[block, word, 1, k]
+                x, y = tiles[block, word, 2, k], tiles[block, word, 3, k]
+                z = tiles[block, word, 4, k]
                 shared = present & (v | w | x | y | z)
                 same = present & ~((a ^ v) | (b ^ w) | (c ^ x) | (d ^ y) | (e ^ z))
                 excess[k] += np.int64(count_bits(same)) - limit * np.int64(count_bits(shared))
-    found = 0
-    for k in range(len(excess)):
-        found += 1 if excess[k] > 0 else 0
-        excess[k] = 0
-    return found > 0
+                possible += 1 if excess[k] > least else 0
+            if not possible:
+                break
+    return possible > 0
 
 
 @kernel
@@ -114,7 +136,7 @@ def _mark(
     excess = np.zeros(kept.shape[3])
     for block in range(len(kept)):
         for row in range(len(batch) * part // parts, len(batch) * (part + 1) // parts):
-            if not marks[row] and _resembles(batch[row], kept[block], limit, excess):
+            if not marks[row] and _resembles(batch, row, kept, block, limit, excess):
                 marks[row] = True
 
 
@@ -131,9 +153,9 @@ def _admit(
     first = count // TILE
     for row in range(len(batch)):
         for block in range(first, -(-count // TILE)):
-            marks[row] = marks[row] or _resembles(batch[row], kept[block], limit, excess)
+            marks[row] = marks[row] or _resembles(batch, row, kept, block, limit, excess)
         if not marks[row]:
-            store(batch[row], kept, count)
+            put_row(batch[row], kept, count)
             count += 1
     return count
 
@@ -146,10 +168,9 @@ def _farthest(
     chosen = np.zeros(count, np.intp)
     nearest, added = np.full(depth, 64 * words), np.zeros(depth, np.int64)
     for step in range(1, count):
-        own = planes[chosen[step - 1]]
         nearest[chosen[step - 1]] = -1
         for word in range(words):
-            a, b, c, d, e = own[word, 0], own[word, 1], own[word, 2], own[word, 3], own[word, 4]
+            a, b, c, d, e = word_of(planes, chosen[step - 1], word)
             for k in range(depth):
                 v, w, x = across[word, 0, k], across[word, 1, k], across[word, 2, k]
                 y, z = across[word, 3, k], across[word, 4, k]

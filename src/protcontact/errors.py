@@ -12,7 +12,15 @@ class ProtContactError(Exception):
 
 
 class InputError(ProtContactError, ValueError):
-    """An argument has a value that the call cannot use."""
+    """An argument has a value that the call cannot use.
+
+    Examples
+    --------
+    >>> import protcontact as pc
+    >>> pc.Alignment.from_sequences(["ACDE"]).subsample(0)
+    Traceback (most recent call last):
+    protcontact.errors.InputError: depth must be ...
+    """
 
 
 class FormatError(InputError):
@@ -26,6 +34,11 @@ class FormatError(InputError):
         What is wrong.
     line : int or None
         Where, counting from 1, if one line is at fault.
+
+    Examples
+    --------
+    >>> print(FormatError("family.a3m", "a row is cut short", line=6))
+    family.a3m, line 6: a row is cut short
     """
 
     def __init__(self, source: str, cause: str, line: int | None = None) -> None:
@@ -46,6 +59,11 @@ class MemoryLimitError(ProtContactError, MemoryError):
         What was asked for.
     needed, available : int
         Bytes.
+
+    Examples
+    --------
+    >>> print(MemoryLimitError("the job", needed=9 * 10**9, available=4 * 10**9))
+    the job needs about 9,000,000,000 bytes (9.0 GB) and 4.0 GB are available...
     """
 
     def __init__(self, job: str, needed: int, available: int) -> None:
@@ -61,24 +79,78 @@ class MemoryLimitError(ProtContactError, MemoryError):
 
 
 class UnknownChannelError(ProtContactError, KeyError):
-    """A feature stack has no channel of that name."""
+    """A feature stack has no channel of that name.
+
+    Examples
+    --------
+    >>> import protcontact as pc
+    >>> pc.FeatureStack.from_alignment(pc.Alignment.from_sequences(["ACDE"]))["colour"]
+    Traceback (most recent call last):
+    protcontact.errors.UnknownChannelError: ...
+    """
 
 
 class NotFittedError(ProtContactError, RuntimeError):
-    """A model was used before it had been trained."""
+    """A model was used before it had been trained.
+
+    Examples
+    --------
+    >>> import protcontact as pc
+    >>> pc.MoRFPredictor.sharma2016().predict("MEEPQSD")
+    Traceback (most recent call last):
+    protcontact.errors.NotFittedError: ...
+    """
 
 
 class LanguageModelError(ProtContactError, RuntimeError):
-    """ESM-2 cannot be loaded. The message says what to install or fetch."""
+    """ESM-2 cannot be loaded. The message says what to install or fetch.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import protcontact as pc
+    >>> with tempfile.TemporaryDirectory() as empty:
+    ...     pc.MoRFPredictor.pretrained("esm", language_model=empty)
+    Traceback (most recent call last):
+    protcontact.errors.LanguageModelError: ...
+    """
 
 
 class SearchError(ProtContactError, RuntimeError):
-    """A search could not be run or finished. The message says what to do."""
+    """A search could not be run or finished. The message says what to do.
+
+    Examples
+    --------
+    >>> import protcontact as pc
+    >>> pc.search.homologues("MTEYKLVVVG", "missing.fasta")
+    Traceback (most recent call last):
+    protcontact.errors.SearchError: there is no sequence database at missing.fasta...
+    """
 
 
 class ShallowAlignmentWarning(UserWarning):
-    """The alignment has too few different sequences for a reliable prediction."""
+    """The alignment has too few different sequences for a reliable prediction.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import protcontact as pc
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = pc.couplings.plm(pc.Alignment.from_sequences(["ACDE"]))
+    >>> caught[0].category.__name__
+    'ShallowAlignmentWarning'
+    """
 
 
 class OddLetterWarning(UserWarning):
-    """A character that is no residue was read as X, so that a batch could go on."""
+    """A character that is no residue was read as X, so that a batch could go on.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import protcontact as pc
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = list(pc.MoRFPredictor.pretrained().predict_many(["MEEP?SD"]))
+    >>> caught[0].category.__name__
+    'OddLetterWarning'
+    """

@@ -208,12 +208,24 @@ class Profile:
 
     @property
     def length(self) -> int:
-        """The number of residues."""
+        """The number of residues.
+
+        Examples
+        --------
+        >>> Profile.from_sequence("ACDE").length
+        4
+        """
         return len(self.sequence)
 
     @property
     def secondary_structure(self) -> dict[str, str]:
-        """The annotation rows by name, such as ``"ss_pred"``; empty if there are none."""
+        """The annotation rows by name, such as ``"ss_pred"``; empty if there are none.
+
+        Examples
+        --------
+        >>> dict(Profile.from_sequence("ACDE").secondary_structure)
+        {}
+        """
         return dict(self._secondary_structure)
 
     def __eq__(self, other: object) -> bool:

@@ -28,47 +28,111 @@ class AlignmentBase:
 
     @property
     def depth(self) -> int:
-        """The number of rows, the query included."""
+        """The number of rows, the query included.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).depth
+        2
+        """
         return len(self._rows.codes)
 
     @property
     def length(self) -> int:
-        """The number of columns, which is the query's length."""
+        """The number of columns, which is the query's length.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).length
+        4
+        """
         return len(self._rows.positions)
 
     @property
     def query(self) -> str:
-        """The first row, with X for a gap whose column was kept, as in a PSICOV file."""
+        """The first row, with X for a gap whose column was kept, as in a PSICOV file.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).query
+        'ACDE'
+        """
         return self._rows.query.decode()
 
     @property
     def sequences(self) -> tuple[str, ...]:
-        """Every row, with ``-`` for gaps. The first is `query`."""
+        """Every row, with ``-`` for gaps. The first is `query`.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).sequences
+        ('ACDE', 'AC-B')
+        """
         return tuple(self._rows.sequences())
 
     @property
     def names(self) -> Sequence[str]:
-        """Each row's header, empty where the format has none."""
+        r"""Each row's header, empty where the format has none.
+
+        Examples
+        --------
+        >>> import io
+        >>> from protcontact import Alignment
+        >>> list(Alignment.read(io.StringIO(">q\nACDE\n>h\nAC-E\n")).names)
+        ['q', 'h']
+        """
         return self._rows.names
 
     @property
     def positions(self) -> NDArray[np.int64]:
-        """Residue numbers, shape (length,): 1 to length unless the file says otherwise."""
+        """Residue numbers, shape (length,): 1 to length unless the file says otherwise.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).positions
+        array([1, 2, 3, 4])
+        """
         return read_only(self._rows.positions)
 
     @property
     def chain_lengths(self) -> tuple[int, ...]:
-        """The number of columns of each chain; several only for a multimer A3M."""
+        """The number of columns of each chain; several only for a multimer A3M.
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ACDE", "AC-B"]).chain_lengths
+        (4,)
+        """
         return self._rows.chain_lengths
 
     @property
     def codes(self) -> NDArray[np.uint8]:
-        """Indices into ``ARNDCQEGHILKMFPSTWYV-XBZJOU``, shape (depth, length)."""
+        """Indices into ``ARNDCQEGHILKMFPSTWYV-XBZJOU``, shape (depth, length).
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ARND", "AR-B"]).codes[1].tolist()
+        [0, 1, 20, 22]
+        """
         return read_only(self._rows.codes)
 
     @property
     def states(self) -> NDArray[np.uint8]:
-        """The codes with B as D, Z as E, and 21 for J, O, U and X; shape (depth, length)."""
+        """The codes with B as D, Z as E, and 21 for J, O, U and X; shape (depth, length).
+
+        Examples
+        --------
+        >>> from protcontact import Alignment
+        >>> Alignment.from_sequences(["ARND", "AR-B"]).states[1].tolist()
+        [0, 1, 20, 3]
+        """
         if "states" not in self._cache:
             codes = self.codes
             odd = codes.max() > LETTERS.index("X")

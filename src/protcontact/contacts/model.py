@@ -114,6 +114,15 @@ class ContactModel:
             Our file, one ``DMP_model*.pt``, or a folder of those, whose predictions are averaged.
         device, language_model
             As for `pretrained`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ContactModel.pretrained().save(f"{folder}/mine.safetensors")
+        ...     model = ContactModel.load(f"{folder}/mine.safetensors", device="cpu")
+        >>> model.device.type
+        'cpu'
         """
         model = cls(device=device)
         authors = is_authors(Path(path))
@@ -151,6 +160,11 @@ class ContactModel:
         """The network in float32, as a plain module whose arguments `inputs` gives.
 
         `predict` runs a copy of its own, which changes to this module do not reach.
+
+        Examples
+        --------
+        >>> next(ContactModel.pretrained().network.parameters()).dtype
+        torch.float32
         """
         return self._fitted.network
 
@@ -173,6 +187,11 @@ class ContactModel:
         ----------
         source : str or path
             A Hugging Face name or a folder. Any size of ESM-2 will do.
+
+        Examples
+        --------
+        >>> plain = ContactModel.pretrained()
+        >>> model = plain.with_language_model("facebook/esm2_t12_35M_UR50D")  # doctest: +SKIP
         """
         return self._with(self._of_distances("read a language model").with_language_model(source))
 
@@ -180,6 +199,11 @@ class ContactModel:
         """Return a copy of this model with a language model, blended with `other`, which has none.
 
         The blend guards against families that the language model does not know.
+
+        Examples
+        --------
+        >>> model = ContactModel.load("mine.safetensors")  # doctest: +SKIP
+        >>> blend = model.backed_by(ContactModel.pretrained())  # doctest: +SKIP
         """
         backup = other._of_distances("be a backup")
         return self._with(self._of_distances("be backed").backed_by(backup))

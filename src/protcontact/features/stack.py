@@ -222,6 +222,15 @@ class FeatureStack(Mapping[str, Floats]):
         ------
         FormatError
             If the file is damaged, of another kind, or of a newer format version.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> stack = FeatureStack.from_alignment(Alignment.from_sequences(["ACDE", "AC-E"]))
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     stack.save(f"{folder}/stack.h5")
+        ...     FeatureStack.load(f"{folder}/stack.h5")["entropy"].shape
+        (4,)
         """
         from protcontact.formats.stacks import Channels, read_stack
 

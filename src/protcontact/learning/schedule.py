@@ -47,6 +47,12 @@ class Schedule:
     seed: int = 0
 
     def rate(self, step: int) -> float:
-        """Return the learning rate of a step, counting from 0."""
+        """Return the learning rate of a step, counting from 0.
+
+        Examples
+        --------
+        >>> Schedule(steps=100, learning_rate=0.001).rate(20)
+        0.001
+        """
         rise, fall = (step + 1) / (0.03 * self.steps), (self.steps - step) / (0.7 * self.steps)
         return self.learning_rate * min(rise, 1.0, fall)

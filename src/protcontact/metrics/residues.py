@@ -18,7 +18,13 @@ _Protein = tuple[NDArray[np.float32], Labels]
 
 
 class OperatingPoint(NamedTuple):
-    """What follows from calling the residues that score `threshold` or more; all from 0 to 1."""
+    """What follows from calling the residues that score `threshold` or more; all from 0 to 1.
+
+    Examples
+    --------
+    >>> at_best_correlation([[0.9, 0.5, 0.4, 0.1]], [[1, 1, 0, 0]]).false_positive_rate
+    0.0
+    """
 
     threshold: float
     true_positive_rate: float

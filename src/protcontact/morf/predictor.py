@@ -146,6 +146,15 @@ class MoRFPredictor:
         """Load a file that `save` wrote. It holds only numbers and text, so no code runs.
 
         The options are those of `pretrained`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     MoRFPredictor.pretrained().save(f"{folder}/mine.safetensors")
+        ...     model = MoRFPredictor.load(f"{folder}/mine.safetensors", device="cpu")
+        >>> model.device.type
+        'cpu'
         """
         tensors, saved = load_weights(path, _KIND)
         predictor = cls(device=device)

@@ -48,7 +48,17 @@ class SequenceDatabase:
         self._count: int | None = None
 
     def pieces(self) -> Iterator["Piece"]:
-        """Yield the records, some megabytes at a time."""
+        r"""Yield the records, some megabytes at a time.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     database = pathlib.Path(folder, "proteins.fasta")
+        ...     _ = database.write_text(">a\nMTEYKLVIVG\n>b\nWWPCHW\n")
+        ...     len(list(SequenceDatabase(database).pieces()))
+        1
+        """
         from protcontact.formats.databases import read_pieces
 
         if self._held is not None:
@@ -66,7 +76,17 @@ class SequenceDatabase:
         self._held, self._count = held or None, count
 
     def count(self) -> int:
-        """Return the number of sequences, reading the files if no search has yet."""
+        r"""Return the number of sequences, reading the files if no search has yet.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     database = pathlib.Path(folder, "proteins.fasta")
+        ...     _ = database.write_text(">a\nMTEYKLVIVG\n>b\nWWPCHW\n")
+        ...     SequenceDatabase(database).count()
+        2
+        """
         return sum(map(len, self.pieces())) if self._count is None else self._count
 
     def __repr__(self) -> str:

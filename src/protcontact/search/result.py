@@ -13,7 +13,21 @@ Ending = Literal["finished", "converged", "deep enough", "drifted", "found nothi
 
 
 class NoHomologuesWarning(ShallowAlignmentWarning):
-    """A search found nothing, so its alignment or profile is that of the query alone."""
+    r"""A search found nothing, so its alignment or profile is that of the query alone.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from protcontact import search
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     database = pathlib.Path(folder, "proteins.fasta")
+    ...     _ = database.write_text(">fish\nMTEYKLVIVGAGGVGKSALTIQLIQSHFVDEYDPTIE\n>x\nWWPCHW\n")
+    ...     with warnings.catch_warnings(action="error", category=NoHomologuesWarning):
+    ...         search.homologues("GSHMSLFDFFKNKGSAATATDRLKLILAKER", database)
+    Traceback (most recent call last):
+    protcontact.search.result.NoHomologuesWarning: ...
+    """
 
 
 def warn_of_nothing(query: Alignment, *, stacklevel: int) -> None:
@@ -55,12 +69,24 @@ class Stage:
 
     @property
     def depth(self) -> int:
-        """The number of rows, the query included."""
+        """The number of rows, the query included.
+
+        Examples
+        --------
+        >>> Stage("jackhmmer 1", Alignment.from_sequences(["ACDE", "ACDE", "WWWW"])).depth
+        3
+        """
         return self.alignment.depth
 
     @property
     def meff(self) -> float:
-        """The effective number of sequences."""
+        """The effective number of sequences.
+
+        Examples
+        --------
+        >>> Stage("jackhmmer 1", Alignment.from_sequences(["ACDE", "ACDE", "WWWW"])).meff
+        2.0
+        """
         return self.alignment.meff()
 
     def __repr__(self) -> str:
@@ -95,7 +121,14 @@ class SearchResult:
 
     @property
     def first_alignment(self) -> Alignment:
-        """The alignment of the first stage, which no profile of its own making has touched."""
+        """The alignment of the first stage, which no profile of its own making has touched.
+
+        Examples
+        --------
+        >>> first = Stage("jackhmmer 1", Alignment.from_sequences(["ACDE", "WWWW"]))
+        >>> SearchResult(first.alignment, (first,), "finished").first_alignment.depth
+        2
+        """
         return self.stages[0].alignment
 
     def __str__(self) -> str:

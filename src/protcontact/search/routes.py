@@ -65,12 +65,17 @@ def homologues(
 def run(
     sequence: Query, database: Database, *, method: Method | None = None, progress: bool = True
 ) -> SearchResult:
-    """Search as `homologues` does, and return the stages with the alignment.
+    r"""Search as `homologues` does, and return the stages with the alignment.
 
     Examples
     --------
-    >>> run("MTEYKLVVVGAGGVGKSALTIQLIQNHFVDEYDPTIE", "uniref90.fasta.gz").ending  # doctest: +SKIP
-    'deep enough'
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     database = pathlib.Path(folder, "proteins.fasta")
+    ...     _ = database.write_text(">fish\nMTEYKLVIVGAGGVGKSALTIQLIQSHFVDEYDPTIE\n>x\nWWPCHW\n")
+    ...     result = run("MTEYKLVVVGAGGVGKSALTIQLIQNHFVDEYDPTIE", database)
+    >>> result.alignment.depth, result.ending
+    (2, 'converged')
     """
     (result,) = _search([sequence], database, method, progress)
     return result
@@ -83,15 +88,19 @@ def run_many(
     method: Method | None = None,
     progress: bool = True,
 ) -> Iterator[SearchResult]:
-    """Yield what `run` gives for each sequence, in order, sharing the passes over the database.
+    r"""Yield what `run` gives for each sequence, in order, sharing the passes over the database.
 
     All sequences are checked at once, and then searched in batches as large as memory allows.
 
     Examples
     --------
-    >>> from protcontact import read_proteins
-    >>> for result in run_many(read_proteins("all.fasta"), "uniref90.fasta.gz"):  # doctest: +SKIP
-    ...     result.alignment.write(f"{result.alignment.names[0]}.a3m")
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     database = pathlib.Path(folder, "proteins.fasta")
+    ...     _ = database.write_text(">fish\nMTEYKLVIVGAGGVGKSALTIQLIQSHFVDEYDPTIE\n>x\nWWPCHW\n")
+    ...     results = list(run_many(["MTEYKLVVVGAGGVGKSALTIQLIQNHFVDEYDPTIE"], database))
+    >>> [result.alignment.depth for result in results]
+    [2]
     """
     if isinstance(sequences, str | Protein) or not isinstance(sequences, Iterable):
         raise InputError(

@@ -26,7 +26,13 @@ _LARGE = 4 << 30
 
 
 class WorkerError(ProtContactError, RuntimeError):
-    """A batch's workers failed for a reason other than a target. What is stored stays."""
+    """A batch's workers failed for a reason other than a target. What is stored stays.
+
+    Examples
+    --------
+    >>> issubclass(WorkerError, ProtContactError)
+    True
+    """
 
 
 class WorkerDiedError(Exception):

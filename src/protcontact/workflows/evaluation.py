@@ -34,7 +34,16 @@ _LEAST_COVERAGE = 0.9
 
 
 class EvaluationWarning(UserWarning):
-    """Some predictions were not scored as the others were. The message says which and why."""
+    """Some predictions were not scored as the others were. The message says which and why.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> missing = EvaluationCase("T1", None, ContactMap(np.eye(30)))
+    >>> with warnings.catch_warnings(action="ignore", category=EvaluationWarning):
+    ...     evaluate([missing]).mean()
+    0.0
+    """
 
 
 def _listed_domains(domains: Domains | None) -> dict[str, tuple[int, ...] | None]:

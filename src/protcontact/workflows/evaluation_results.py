@@ -106,39 +106,91 @@ class Evaluation:
 
     @property
     def failures(self) -> dict[tuple[str, str], str]:
-        """Why each (target, domain) that got the worst scores did."""
+        """Why each (target, domain) that got the worst scores did.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", 0.0, error="no prediction")
+        >>> Evaluation((row,)).failures
+        {('T1', 'T1'): 'no prediction'}
+        """
         return {(row.target, row.domain): row.error for row in self.rows if row.error}
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        """The names of the metrics that the rows hold."""
+        """The names of the metrics that the rows hold.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", precision=0.5)
+        >>> Evaluation((row,)).metrics
+        ('precision', 'recall', 'f1', 'mcc', 'average_precision')
+        """
         has_distances = any(row.mae is not None for row in self.rows)
         return _CONTACT_METRICS + _DISTANCE_METRICS * has_distances
 
     def without_failures(self) -> "Evaluation":
-        """Return only the domains that were scored. Its means say nothing of the others."""
+        """Return only the domains that were scored. Its means say nothing of the others.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", 0.0, error="no prediction")
+        >>> scored = DomainScores("T2", "T2", "long", "L/5", "nearest", 0.5)
+        >>> Evaluation((row, scored)).without_failures().mean()
+        0.5
+        """
         failures = self.failures
         return Evaluation(tuple(row for row in self.rows if row[:2] not in failures))
 
     def table(self) -> Table:
-        """Return the rows, with distance columns only if there are distances."""
+        """Return the rows, with distance columns only if there are distances.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", precision=0.5)
+        >>> Evaluation((row,)).table()["precision"]
+        [0.5]
+        """
         absent = set(_DISTANCE_METRICS) - set(self.metrics)
         columns = tuple(name for name in DomainScores._fields if name not in absent)
         rows = tuple(tuple(getattr(row, name) for name in columns) for row in self.rows)
         return Table(columns, rows, self._conventions(self.metrics))
 
     def write(self, destination: Destination) -> None:
-        """Write `table` as TSV, whole or not at all."""
+        """Write `table` as TSV, whole or not at all.
+
+        Examples
+        --------
+        >>> import io
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", precision=0.5)
+        >>> Evaluation((row,)).write(file := io.StringIO())
+        >>> file.getvalue().split()[:2]
+        ['target', 'domain']
+        """
         self.table().write(destination)
 
     def to_dataframe(self) -> "DataFrame":
-        """Return `table` as a pandas DataFrame."""
+        """Return `table` as a pandas DataFrame.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", precision=0.5)
+        >>> Evaluation((row,)).to_dataframe()["precision"].tolist()
+        [0.5]
+        """
         return self.table().to_dataframe()
 
     def mean(
         self, metric: str = "precision", *, top: Count = "L/5", separation: Separation = "long"
     ) -> float:
-        """Return the plain mean over the domains, for a `top` and `separation` that were scored."""
+        """Return the plain mean over the domains, for a `top` and `separation` that were scored.
+
+        Examples
+        --------
+        >>> row = DomainScores("T1", "T1", "long", "L/5", "nearest", precision=0.5)
+        >>> Evaluation((row,)).mean("precision", top="L/5")
+        0.5
+        """
         wanted = _Setting(metric, separation_label(separation), str(top))
         if wanted not in (settings := self._settings(metric)):
             scored = ", ".join(f"{each.top} at {each.separation}" for each in settings) or "nothing"

@@ -17,7 +17,19 @@ from protcontact.workflows.names import file_name
 
 
 class UnknownTargetError(ProtContactError, KeyError):
-    """A store has no result of that name."""
+    """A store has no result of that name.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import protcontact as pc
+    >>> model = pc.MoRFPredictor.pretrained()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     store = pc.predict_batch(model, {"p53": "MEEPQSD"}, f"{folder}/all.h5").store
+    ...     store["p63"]
+    Traceback (most recent call last):
+    protcontact.workflows.store.UnknownTargetError: ...
+    """
 
     def __str__(self) -> str:
         return str(self.args[0])
@@ -74,11 +86,33 @@ class ResultStore(Mapping[str, Any]):
 
     @property
     def failures(self) -> dict[str, str]:
-        """Why each target without a result has none."""
+        """Why each target without a result has none.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import protcontact as pc
+        >>> model = pc.MoRFPredictor.pretrained()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = pc.predict_batch(model, {"empty": ""}, f"{folder}/all.h5").store
+        ...     list(store.failures)
+        ['empty']
+        """
         return self._file.failures()
 
     def sequence(self, name: str) -> str:
-        """Return the sequence that a result is for."""
+        """Return the sequence that a result is for.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import protcontact as pc
+        >>> model = pc.MoRFPredictor.pretrained()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = pc.predict_batch(model, {"p53": "MEEPQSD"}, f"{folder}/all.h5").store
+        ...     store.sequence("p53")
+        'MEEPQSD'
+        """
         return self._entry(name).sequence
 
     def write_contacts(
@@ -100,6 +134,19 @@ class ResultStore(Mapping[str, Any]):
             It chooses the format and the compression, as in ``".con"`` or ``".rr.gz"``.
         **options
             Those of `ContactMap.write`, but for `target`.
+
+        Examples
+        --------
+        >>> rows = ["ACDEFG", "WWWWWW", "KKKKKK", "PPPPPP", "LLLLLL", "SSSSSS"]
+        >>> import tempfile
+        >>> import protcontact as pc
+        >>> inputs = {"T1": pc.Alignment.from_sequences(rows)}
+        >>> model = pc.ContactModel.pretrained()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = pc.predict_batch(model, inputs, f"{folder}/all.h5").store
+        ...     _ = store.write_contacts(f"{folder}/maps")
+        ...     [path.name for path in Path(folder, "maps").iterdir()]
+        ['T1.rr']
         """
         self._require("contacts")
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -120,6 +167,17 @@ class ResultStore(Mapping[str, Any]):
         """Write the MoRF scores of `names`, or of all, as one table.
 
         The other options are those of `MoRFPredictor.write`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import protcontact as pc
+        >>> model = pc.MoRFPredictor.pretrained()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = pc.predict_batch(model, {"p53": "MEEPQSD"}, f"{folder}/all.h5").store
+        ...     store.write_scores(f"{folder}/morfs.tsv")
+        ...     Path(folder, "morfs.tsv").read_text().split()[:5]
+        ['id', 'position', 'residue', 'score', 'morf']
         """
         self._require("morf")
         if isinstance(destination, str | Path) and Path(destination).resolve() == self.path:

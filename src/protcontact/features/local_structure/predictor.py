@@ -81,7 +81,17 @@ class LocalStructurePredictor:
 
     @classmethod
     def load(cls, path: FilePath, *, device: Device = None) -> "LocalStructurePredictor":
-        """Load a file that `save` wrote. It holds only numbers and text, so no code runs."""
+        """Load a file that `save` wrote. It holds only numbers and text, so no code runs.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     LocalStructurePredictor.pretrained().save(f"{folder}/mine.safetensors")
+        ...     model = LocalStructurePredictor.load(f"{folder}/mine.safetensors", device="cpu")
+        >>> model.device.type
+        'cpu'
+        """
         tensors, configuration = load_weights(path, _KIND)
         with restoring(path):
             architecture = LocalStructureArchitecture(**configuration["architecture"])

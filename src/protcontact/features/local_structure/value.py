@@ -86,12 +86,24 @@ class LocalStructure:
 
     @property
     def length(self) -> int:
-        """The number of residues."""
+        """The number of residues.
+
+        Examples
+        --------
+        >>> LocalStructure("A", [[0.2, 0.7, 0.1]], [0.8]).length
+        1
+        """
         return len(self.sequence)
 
     @property
     def states(self) -> str:
-        """Each residue's likeliest state: C, H or E, and ``?`` where it is unknown."""
+        """Each residue's likeliest state: C, H or E, and ``?`` where it is unknown.
+
+        Examples
+        --------
+        >>> LocalStructure("A", [[0.2, 0.7, 0.1]], [0.8]).states
+        'H'
+        """
         unknown = np.isnan(self.secondary_structure).any(axis=1)
         return "".join("CHE?"[k] for k in np.where(unknown, 3, self.secondary_structure.argmax(1)))
 

@@ -170,19 +170,8 @@ def speed(models: list[str]) -> None:
                 print(f"{model}, with reading: {1000 * own:.1f} ms, {peer / own:.0f}x", flush=True)
 
 
-def building(models: list[str]) -> None:
-    """Time `Profile.from_alignment` on real alignments, and on one tiled to the length of titin."""
-    real = sorted((each.alignment for each in targets("casp14")), key=lambda each: each.depth)
-    rows = pc.Alignment.read(SHARED / "formats/a3m/hhsuite_query.a3m").sequences
-    titin = pc.Alignment.from_sequences((row * 100)[:TITIN] for row in rows)
-    print("\n| rows | columns | from_alignment |\n| --- | --- | --- |")
-    for alignment in (real[len(real) // 2], real[-1], titin):
-        taken = seconds(functools.partial(pc.Profile.from_alignment, alignment), 3)
-        print(f"| {alignment.depth:,} | {alignment.length:,} | {1000 * taken:,.0f} ms |")
-
-
 def main() -> None:
-    jobs = {job.__name__: job for job in (accuracy, hhmake, speed, building)}
+    jobs = {job.__name__: job for job in (accuracy, hhmake, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=jobs, default=list(jobs))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))

@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
 def render(rows: list[tuple[str, Size]], results: Results, limits: dict[str, float]) -> str:
     """Return the summary, and a table for each job."""
     summary, sections = [], []
-    for name in dict.fromkeys(name for name, _ in rows):
+    for name in (name for name in JOBS if name in dict(rows)):
         job, sizes = JOBS[name], sorted(size for each, size in rows if each == name)
         table = [_row(name, size, results, limits) for size in sizes]
         sections += [f"## {name}\n\n{job.title}.\n", _table(table)]

@@ -10,7 +10,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from protcontact.errors import FormatError
-from protcontact.formats.limits import LONGEST as LONGEST
+from protcontact.formats.limits import LONGEST
 from protcontact.formats.lines import count_breaks, line_after
 from protcontact.formats.rows import PackedNames
 from protcontact.formats.streams import quoted, unpacked_file

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
-from protcontact.formats.databases import LONGEST, SYMBOLS, Piece, encoded
+from protcontact.formats.databases import SYMBOLS, Piece, encoded
+from protcontact.formats.limits import LONGEST
 from protcontact.kernels.ungapped import HIGHEST, best_segments
 from protcontact.memory import require_memory
 from protcontact.search.database import SequenceDatabase

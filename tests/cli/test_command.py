@@ -134,6 +134,8 @@ def test_a_cancelled_search_leaves_no_program_and_no_file(tmp_path):
     )
     while command.poll() is None and not (mark.exists() and mark.read_text()):
         time.sleep(0.02)
+    while psutil.Process(command.pid).status() != psutil.STATUS_SLEEPING:  # still starting it
+        time.sleep(0.02)
     command.terminate()
     assert command.wait() == -signal.SIGTERM
     assert not psutil.pid_exists(int(mark.read_text()))
@@ -204,6 +206,7 @@ def test_plot(run, tmp_path, what):
         ("convert t.aln link --format a3m", 1, "is an input"),
         ("convert t.aln x.rr", 1, "holds no contacts"),
         ("convert t.aln --format caid", 1, "store of MoRF scores"),
+        ("convert t.rr t.png", 1, "protcontact plot"),
         ("evaluate . t.pdb", 1, "a folder of natives"),
         ("search two.fasta t.fasta -o out --rounds 99", 1, "rounds must be"),
         ("plot t.rr --top 5 -o t.png", 1, "against a --native"),

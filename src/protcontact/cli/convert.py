@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import protcontact as pc
 from protcontact.cli import common, reading, writing
+from protcontact.cli.plot import PICTURES
 from protcontact.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def run(options: Namespace) -> None:
     output = common.destination(options.output, options.input, options.sequence)
     format, suffix = options.format, suffix_of(options.output or "")
     of_columns = names.ROW_SUFFIXES | names.PROFILE_SUFFIXES
+    if not format and suffix in PICTURES:
+        raise InputError(f"{options.output} names a picture; draw it with protcontact plot")
     if format in _MORF_FORMATS:
         raise InputError(f"--format {format} is for a store of MoRF scores")
     if format in writing.SUFFIX_OF_FORMAT or (not format and suffix not in of_columns):

@@ -11,7 +11,7 @@ from protcontact.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
+PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     """Draw, and save the picture whole or not at all."""
     common.destination(options.output, options.input, options.native, options.sequence)
-    if Path(options.output).suffix.lower() not in _PICTURES:
-        raise InputError(f"the name of the picture must end in one of {', '.join(_PICTURES)}")
+    if Path(options.output).suffix.lower() not in PICTURES:
+        raise InputError(f"the name of the picture must end in one of {', '.join(PICTURES)}")
     from matplotlib import pyplot
 
     from protcontact.files import replacing

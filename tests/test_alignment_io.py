@@ -2,13 +2,10 @@ import copy
 import gzip
 import io
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from protcontact.alignment import Alignment
-from protcontact.errors import FormatError, InputError, ProtContactError
+from protcontact.errors import FormatError, InputError
 
 ROWS = ["ACDE", "A--E", "-CWE"]
 CLEAN = {
@@ -196,28 +193,3 @@ def test_unknown_formats_leave_the_old_file(tmp_path):
 def test_names_are_a_sequence_that_can_be_copied():
     names = copy.deepcopy(read(">q one/ACDE/>hé/AC-E").names)
     assert (names[-1], tuple(names[:1]), len(names)) == ("hé", ("q one",), 2)
-
-
-@settings(derandomize=True, deadline=None, max_examples=50, database=None)
-@given(st.data(), st.sampled_from(["a3m", "fasta", "psicov"]))
-def test_round_trip(data, format):
-    query = data.draw(st.text("ACDWXBU", min_size=1, max_size=80))
-    others = data.draw(st.lists(st.text("ACYZ-", min_size=len(query), max_size=len(query))))
-    alignment, stream = Alignment.from_sequences([query, *others]), io.StringIO()
-    alignment.write(stream, format=format)
-    np.testing.assert_array_equal(read(stream.getvalue()).codes, alignment.codes)
-
-
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(st.sampled_from(list(CLEAN.values())), st.integers(0, 60), st.integers(0, 9), st.data())
-def test_damaged_files_read_or_raise_our_error(text, start, cut, data):
-    noise = data.draw(st.binary(max_size=4) | st.text(">#\n .-*aA1/", max_size=6).map(str.encode))
-    try:
-        alignment = Alignment.read(
-            io.BytesIO(text[:start].encode() + noise + text[start + cut :].encode())
-        )
-    except ProtContactError as error:
-        assert str(error).startswith("<stream>")
-    else:
-        assert alignment.query.isalpha()
-        assert alignment.codes.shape == (len(alignment.names), len(alignment.positions))

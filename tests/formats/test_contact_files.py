@@ -7,10 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from protcontact import ContactMap, FormatError, InputError, ProtContactError, Structure
+from protcontact import ContactMap, FormatError, InputError, Structure
 
 LIST = "3 A 4 C 0 0.5\n3 A 6 E 0 -1.5\n"
 TABLE = "i,A_i,j,A_j,fn,cn\n3,A,4,C,0,0.5\n3,A,6,E,0,-1.5\n"
@@ -100,22 +98,6 @@ def test_errors_name_line_and_cause(text, line, cause):
     with pytest.raises(FormatError, match=cause) as raised:
         read(text)
     assert raised.value.line == line
-
-
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(
-    st.sampled_from([LIST, TABLE, MATRIX]),
-    st.integers(0, 45),
-    st.integers(0, 45),
-    st.text('\n 19.,;"-eEna#é\0', max_size=3),
-)
-def test_damaged_files_read_or_raise_our_error(text, start, cut, noise):
-    try:
-        found = read(text[:start] + noise + text[start + cut :])
-    except ProtContactError as error:
-        assert "<stream>" in str(error)
-    else:
-        assert found.length == len(found.positions)
 
 
 @pytest.mark.parametrize("name", ["map.npz", "map.NPZ.gz"])

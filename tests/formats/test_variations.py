@@ -93,3 +93,11 @@ def test_what_could_be_misread_is_refused(read, text, cause):
 def test_a_suffix_in_capitals_compresses_too(tmp_path):
     pc.Alignment.from_sequences(["ACDE"]).write(path := tmp_path / "ROWS.ALN.GZ")
     assert gzip.decompress(path.read_bytes()) == read_bytes(path).tobytes() == b"ACDE\n"
+
+
+def test_a_pdb_file_is_read_by_its_columns():
+    line = "ATOM      1  CA  GLY A   7       1.000   2.000   3.000  1.00  0.00      1ABC 105\n"
+    assert pc.Structure.read(io.StringIO(line)).coordinates.tolist() == [[1, 2, 3]]
+    for damaged in line.replace("   2.000", "*" * 8), line.replace("7  ", "7   "):
+        with pytest.raises(pc.FormatError, match=r"line 2: .* not three coordinates"):
+            pc.Structure.read(io.StringIO("REMARK\n" + damaged))

@@ -40,7 +40,7 @@ class Rows:
     @property
     def query(self) -> bytes:
         """The first row, with X for a gap."""
-        return self.codes[0].tobytes().translate(_LETTER_OF_CODE).replace(b"-", b"X")
+        return self.codes[:1].tobytes().translate(_LETTER_OF_CODE).replace(b"-", b"X")
 
     def letters(self) -> Iterator[bytes]:
         """Yield each row as text."""

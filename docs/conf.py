@@ -15,7 +15,7 @@ myst_heading_anchors = 3  # the same anchors as on a Git host
 
 default_role = "py:obj"
 autodoc_member_order = "bysource"
-autodoc_default_options = {"members": True}
+autodoc_default_options = {"members": True, "inherited-members": "BaseException, Mapping, tuple"}
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
 napoleon_google_docstring = False

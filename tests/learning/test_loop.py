@@ -4,6 +4,7 @@ import attrs
 import pytest
 import torch
 
+from protcontact.contacts.dmp.settings import ConstantSchedule
 from protcontact.errors import ProtContactError
 from protcontact.learning.loop import EarlyStopping, Task, train
 from protcontact.learning.schedule import Schedule
@@ -88,3 +89,19 @@ def test_one_batch_without_a_finite_loss_does_not_end_the_run():
 def test_divergence_is_an_error():
     with pytest.raises(ProtContactError, match="diverged"):
         train(regression(scale=float("nan")), SCHEDULE, progress=False)
+
+
+def test_an_average_of_the_weights_evens_out_noise_and_resumes(tmp_path):
+    def run(task, **options):
+        train(task, schedule, progress=False, **options)
+        return task.network[1].weight.detach()
+
+    def averaged(**options):
+        return attrs.evolve(regression(**options), averaged_steps=30)
+
+    schedule = ConstantSchedule(steps=200, learning_rate=0.2)
+    whole, truth = run(averaged()), torch.eye(4).flip(1)
+    assert (whole - truth).norm() < 0.5 * (run(regression()) - truth).norm()
+    with pytest.raises(KeyboardInterrupt):
+        run(averaged(interrupt_at=150), checkpoint=tmp_path / "run")
+    assert torch.equal(run(averaged(), checkpoint=tmp_path / "run"), whole)

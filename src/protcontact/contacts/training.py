@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import attrs
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from protcontact.contacts.batches import Batch, BatchSampler, Chain
 from protcontact.contacts.bins import CONTACT_BINS, fine_bins
@@ -52,13 +52,7 @@ def contact_task(
     reads = network.language is not None
     return Task(
         network=network,
-        hidden=[
-            parameter
-            for name, parameter in network.named_parameters()
-            if name.endswith("weight")
-            and parameter.ndim > 1
-            and (name.startswith(("trunk.", "mix.", "remix.", "language.")) or ".update." in name)
-        ],
+        hidden=hidden_matrices(network),
         draw=BatchSampler(
             chains,
             pairs=training.batch_pairs,
@@ -77,6 +71,17 @@ def contact_task(
             "teacher": teacher and teacher.network.head.weight.float().abs().sum().item(),
         },
     )
+
+
+def hidden_matrices(network: nn.Module) -> list[nn.Parameter]:
+    """Return the weights of a contact network that Muon updates."""
+    return [
+        parameter
+        for name, parameter in network.named_parameters()
+        if name.endswith("weight")
+        and parameter.ndim > 1
+        and (name.startswith(("trunk.", "mix.", "remix.", "language.")) or ".update." in name)
+    ]
 
 
 def _read(runner: Runner, passages: Sequence[Passage]) -> Reading | None:

@@ -67,6 +67,8 @@ class Task(Generic[_Batch]):
         with the same ones.
     accumulation
         How many batches give their mean gradient to one step.
+    averaged_steps
+        If given, the run ends with a moving average of the weights over about so many steps.
     """
 
     network: nn.Module
@@ -76,6 +78,7 @@ class Task(Generic[_Batch]):
     validate: Callable[[], Mapping[str, float]]
     identity: Mapping[str, Any]
     accumulation: int = 1
+    averaged_steps: int | None = None
     reports: int = 10
     early_stopping: EarlyStopping | None = None
 
@@ -109,7 +112,9 @@ def train(
     optimiser = Optimiser(network, task.hidden, dtype)
     weights, stopping = network.state_dict(), task.early_stopping
     best = {name: tensor.clone() for name, tensor in weights.items()} if stopping else {}
+    mean = {name: tensor.clone() for name, tensor in weights.items() if task.averaged_steps}
     state = {f"network.{name}": tensor for name, tensor in weights.items()}
+    state |= {f"mean.{name}": tensor for name, tensor in mean.items()}
     state |= {f"best.{name}": tensor for name, tensor in best.items()}
     state |= {f"optimiser.{name}": tensor for name, tensor in optimiser.state.items()}
     state["losses"] = losses = torch.zeros(schedule.steps, device=device)
@@ -157,6 +162,10 @@ def train(
             losses[done].masked_fill_(~norm.isfinite(), math.nan)
             optimiser.step(schedule.rate(done), schedule.weight_decay)
             network.zero_grad()
+            if task.averaged_steps:
+                # The span starts short, so that the first weights are soon forgotten.
+                for name, tensor in mean.items():
+                    tensor.lerp_(weights[name], max(1 / task.averaged_steps, 4 / (done + 4)))
             done += 1
             bar.update()
             reporting = (schedule.steps - done) % interval == 0
@@ -170,8 +179,8 @@ def train(
                         tensor.copy_(weights[name])
             if reporting or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
                 saved = save()
-    if stopping:
-        network.load_state_dict(best)
+    if kept := best or mean:
+        network.load_state_dict(kept)
     network.eval()
     return history
 

@@ -26,7 +26,7 @@ _MEFF_CEILING = 2000.0
 _STRIP_PAIRS = 4096
 _GPU_STRIP_PAIRS = 1 << 18
 _GPU_DUAL_ROWS = 4096
-_LARGE_MATRIX = 3000
+_LARGE_MATRIX = 3500
 
 
 @attrs.frozen(eq=False)
@@ -133,11 +133,12 @@ def sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def solves_in_row_space(depth: int, length: int) -> bool:
     """Whether a (depth, depth) system gives the direct couplings faster than a (21 L, 21 L) one."""
-    return depth <= 4 * length
+    return depth <= (7 if STATES * length < _LARGE_MATRIX else 4) * length
 
 
 def _inverse(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    # SciPy is faster and needs no copies, but its idle threads then hold up torch's for 0.1 s.
+    # SciPy is twice as fast and needs no copies, but takes 0.3 s to import, and its idle threads
+    # then hold up torch's for 0.1 s.
     if len(matrix) < _LARGE_MATRIX:
         return torch.cholesky_inverse(torch.linalg.cholesky(torch.from_numpy(matrix))).T.numpy()
     from protcontact.kernels.inverse import invert_in_place

@@ -5,7 +5,7 @@ import torch
 from protcontact.features.evidence import RESIDUE_CHANNELS, Evidence
 
 
-@pytest.mark.parametrize(("depth", "length"), [(1, 5), (30, 70), (200, 9), (700, 145)])
+@pytest.mark.parametrize(("depth", "length"), [(1, 5), (30, 70), (200, 9), (700, 170)])
 def test_every_route_gives_the_defined_blocks(related_rows, depth, length):
     evidence = Evidence.of(related_rows(depth, length))
     indicators = np.eye(21)[evidence.states].reshape(depth, -1)

@@ -155,7 +155,7 @@ def test_a_saved_model_is_the_same_model(model, piece, tmp_path):
 
 
 def test_a_file_of_the_first_release_still_predicts_the_same():
-    model = pc.ContactModel.load(Path(__file__).parent / "released" / "0.1.0.safetensors")
+    model = pc.ContactModel.load(Path(__file__).parents[1] / "released" / "0.1.0.safetensors")
     with pytest.warns(pc.ShallowAlignmentWarning):
         first_row = model.predict("AELLKKAE").matrix[0]
     assert np.allclose(first_row, [1, 0.642, 0.898, 0.931, 0.894, 0.804, 0.117, 0.201], atol=0.02)

@@ -48,14 +48,14 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(hairpin, tmp_path):
 
 
 def test_a_checkpoint_of_the_first_release_resumes(tmp_path):
-    path = shutil.copy(Path(__file__).parent / "released" / "0.1.0.checkpoint", tmp_path)
+    path = shutil.copy(Path(__file__).parents[1] / "released" / "0.1.0.checkpoint", tmp_path)
     line = pc.Structure("AELLKKAE", [[3 * k, 0, 0] for k in range(8)])
     sizes = dict.fromkeys(attrs.fields_dict(pc.Architecture).keys() - {"dropout"}, 1)
     model = pc.ContactModel(pc.Architecture(**sizes | {"channels": 4}), device="cpu")
     training = pc.Training(steps=10, batch_pairs=64)
     model.fit([line.sequence], [line], training=training, checkpoint=path, progress=False)
     _, stored = load_weights(
-        Path(__file__).parent / "released" / Path(path).name, "training checkpoint"
+        Path(__file__).parents[1] / "released" / Path(path).name, "training checkpoint"
     )
     assert model.history[:5] == stored["history"] and len(model.history) == 10
 

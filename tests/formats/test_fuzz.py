@@ -22,7 +22,7 @@ from protcontact.formats.batch_file import BatchFile, Record
 from protcontact.formats.streams import read_bytes, write_bytes
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
-MODEL = Path(__file__).parents[1] / "contacts" / "released" / "0.1.0.safetensors"
+MODEL = Path(__file__).parents[1] / "released" / "0.1.0.safetensors"
 WORDS = [
     *b'0 -1 1e9 1e39 1e999 nan inf 2999 99999 4294967297 . - * # > // " , ; A a X END //'.split(),
     *(b"", b" ", b"\t", b"\n", b"\r", b"\0", b"\x1f", b"\x85", b"\xff", "\u0663\u2028".encode()),

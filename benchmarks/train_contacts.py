@@ -1,4 +1,4 @@
-"""Train "msa", and from it "esm". Run it again after an interruption and it resumes."""
+"""Train the base model, and from it "esm". Run it again after an interruption and it resumes."""
 
 import argparse
 from pathlib import Path
@@ -9,20 +9,14 @@ import protcontact as pc
 
 ESM2 = "facebook/esm2_t33_650M_UR50D"
 STAGES = {
-    "msa": {"steps": 17_200, "learning_rate": 0.002, "weight_decay": 0.2, "seed": 0},
+    "base": {"steps": 17_200, "learning_rate": 0.002, "weight_decay": 0.2, "seed": 0},
     "reader": {"steps": 2_000, "learning_rate": 0.0015, "weight_decay": 0.2, "seed": 1},
-    "pupil": {"steps": 6_000, "learning_rate": 0.0015, "weight_decay": 0.1, "seed": 2},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the weights and checkpoints are written")
-    parser.add_argument(
-        "--unlabelled",
-        type=Path,
-        help='a folder of alignments: also train a pupil of "esm" on them',
-    )
     parser.add_argument("--language-model", default=ESM2)
     parser.add_argument("--share", type=float, default=1, help="of each stage's steps to run")
     parser.add_argument("--batch-pairs", type=int, default=450_000, help="about 40,000 on a CPU")
@@ -31,24 +25,23 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     chains, held_out = targets("train"), targets("validation")
 
-    def fit(stage: str, model: pc.ContactModel, teacher=None, unlabelled=()) -> pc.ContactModel:
+    def fit(stage: str, model: pc.ContactModel) -> pc.ContactModel:
         if (path := arguments.folder / f"{stage}.safetensors").exists():
             return pc.ContactModel.load(path)
         steps = max(1, round(STAGES[stage]["steps"] * arguments.share))
         model.fit(
-            [*(chain.alignment for chain in chains), *map(pc.Alignment.read, unlabelled)],
-            [*(chain.structure for chain in chains), *(None for _ in unlabelled)],
+            [chain.alignment for chain in chains],
+            [chain.structure for chain in chains],
             validation=(
                 [chain.alignment for chain in held_out],
                 [chain.structure for chain in held_out],
             ),
-            families=[*(chain.family for chain in chains), *unlabelled],
+            families=[chain.family for chain in chains],
             training=pc.Training(
                 **STAGES[stage] | {"steps": steps},
                 batch_pairs=arguments.batch_pairs,
                 longest_crop=384,
             ),
-            teacher=teacher,
             checkpoint=path.with_suffix(".checkpoint"),
             workers=arguments.workers,
             compile=model.device.type == "cuda",
@@ -57,11 +50,9 @@ def main() -> None:
         print(stage, *model.history, sep="\n")
         return model
 
-    msa = fit("msa", pc.ContactModel())
-    reader = fit("reader", msa.with_language_model(arguments.language_model))
-    reader.backed_by(msa).save(arguments.folder / "esm.safetensors")
-    if arguments.unlabelled:
-        fit("pupil", msa, reader, sorted(arguments.unlabelled.iterdir()))
+    base = fit("base", pc.ContactModel())
+    reader = fit("reader", base.with_language_model(arguments.language_model))
+    reader.backed_by(base).save(arguments.folder / "esm.safetensors")
 
 
 if __name__ == "__main__":

@@ -186,7 +186,7 @@ class ContactModel:
         Parameters
         ----------
         source : str or path
-            A Hugging Face name or a folder. Any size of ESM-2 will do.
+            A Hugging Face name or a folder. Any ESM-2 in a single safetensors file will do.
 
         Examples
         --------

@@ -63,7 +63,8 @@ def test_a_gap_in_a_psicov_query_keeps_its_column(tmp_path):
     assert (alignment.query, alignment.positions.tolist()) == ("XCDE", [1, 2, 3, 4])
     for name, first_row in ("a.aln", "-CDE"), ("a.a3m", "XCDE"):
         alignment.write(tmp_path / name)
-        assert pc.Alignment.read(tmp_path / name).sequences == (first_row, "AC-E")
+        assert first_row in (tmp_path / name).read_text().split()
+        assert pc.Alignment.read(tmp_path / name).sequences == ("XCDE", "AC-E")
 
 
 def test_a_covariance_too_large_is_refused_with_its_size():

@@ -34,8 +34,10 @@ def test_confidence_is_high_for_a_family_and_low_without_one(model, ras, piece):
     contacts = model.predict(ras)
     assert contacts.confidence == pytest.approx(np.mean([p for *_, p in contacts.top("L/5")]))
     assert contacts.confidence > 0.9
-    with pytest.warns(pc.ShallowAlignmentWarning):
-        assert model.predict(ras.query[::-1]).confidence < 0.5
+    for seed in range(3):
+        shuffled = "".join(np.random.default_rng(seed).permutation(list(ras.query)))
+        with pytest.warns(pc.ShallowAlignmentWarning):
+            assert model.predict(shuffled).confidence < 0.5
     assert model.predict(piece.columns(slice(24))).confidence is None
 
 

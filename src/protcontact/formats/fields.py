@@ -47,7 +47,8 @@ def read_fields(
 
 def require_finite(lines: Lines, values: NDArray[np.float64]) -> None:
     """Refuse the first line with a value that float32 cannot hold."""
-    require(lines, np.abs(values) > np.finfo(np.float32).max, "scores must be finite")
+    with np.errstate(over="ignore"):
+        require(lines, np.isinf(values.astype(np.float32)), "scores must be finite")
 
 
 def require(lines: Lines, is_wrong: NDArray[np.bool_], rule: str) -> None:

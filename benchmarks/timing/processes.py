@@ -90,7 +90,10 @@ class Bench:
         return self._pythons.get(module, sys.executable)
 
     def _call(self, command: list[str], key: Key, limit: float) -> Result:
-        tiny, folder = self.inputs(Size(30, min(key.size.depth, 10))), self.inputs(key.size)
+        # Deep alignments take other solvers than shallow ones, and those must be loaded.
+        length, depth = key.size
+        tiny = self.inputs(Size(30, 2000 if depth > 7 * length else min(depth, 10)))
+        folder = self.inputs(key.size)
         started = time.time()
         with (folder / "out.log").open("w") as log:
             ended = subprocess.run(

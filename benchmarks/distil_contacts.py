@@ -19,7 +19,6 @@ from protcontact.contacts.inference import Runner
 from protcontact.contacts.outputs import contact_logits
 from protcontact.contacts.training import distance_loss, hidden_matrices
 from protcontact.contacts.validation import calibrate, long_range_precision
-from protcontact.features.esm import LanguageModel
 from protcontact.features.evidence import Evidence
 from protcontact.files import replacing
 from protcontact.learning.augmentation import augment
@@ -116,9 +115,9 @@ def main() -> None:
     parser.add_argument("--validation-chains", type=int, default=150)
     arguments = parser.parse_args()
     folder = arguments.folder
-    reader = pc.ContactModel.load(folder / "esm.safetensors").network
-    teacher = Runner(reader, LanguageModel.load(reader.language.shape.name, reader.device))
-    families = labelled(sorted(arguments.unlabelled.iterdir()), teacher.frozen(), folder / "logits")
+    teacher = pc.ContactModel.load(folder / "esm.safetensors")._of_distances("teach")
+    families = labelled(sorted(arguments.unlabelled.iterdir()), teacher.runner, folder / "logits")
+    reader = teacher.network
     del teacher
     held_out = [
         (chain.alignment, chain.structure.contacts())

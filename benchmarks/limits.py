@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 import psutil
+from timing.clock import peak_gigabytes
 
 import protcontact as pc
 from protcontact import memory
@@ -171,11 +172,6 @@ def bound(call: Call, inputs: Inputs) -> Callable[[], object]:
     return partial(function, *(getattr(inputs, name) for name in call.arguments.split()))
 
 
-def status(field: str) -> int:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(1024 * int(line.split()[1]) for line in lines if line.startswith(field))
-
-
 def growth(chosen: list[str], factor: int) -> None:
     promises, require = [], memory.require_memory
 
@@ -196,10 +192,10 @@ def growth(chosen: list[str], factor: int) -> None:
             gc.collect()
             ctypes.CDLL(None).malloc_trim(0)
             Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-            promises[:], before, start = [0], status("VmRSS"), time.process_time()
+            promises[:], before, start = [0], peak_gigabytes(), time.process_time()
             run()
             seconds = time.process_time() - start
-            peak, asked = (status("VmHWM") - before) / 1e6, max(promises) / 1e6
+            peak, asked = 1000 * (peak_gigabytes() - before), max(promises) / 1e6
             shape = f"{inputs.length:,} x {inputs.depth:,}"
             print(f"| {name} | {shape} | {seconds:.3f} | {peak:.0f} | {asked:.0f} |", flush=True)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import protcontact as pc
 from protcontact.cli import batches, common, writing
 from protcontact.errors import InputError
+from protcontact.formats.suffixes import OF_CONTACTS, format_of
 
 if TYPE_CHECKING:
     from protcontact.alignment import Alignment
@@ -60,7 +61,7 @@ def _one(options: Namespace) -> None:
     if options.mtx:
         common.say("note", "-m is not needed: the profile is computed from the alignment")
     layout = writing.chosen(options)
-    names_format = suffix_of(options.output or "") in writing.SUFFIX_OF_FORMAT.values()
+    names_format = format_of(suffix_of(options.output or ""), OF_CONTACTS) is not None
     if options.fasta and not (names_format or options.rmode):
         layout.setdefault("format", "deepmetapsicov")
     alignment = pc.Alignment.read(source)
@@ -103,7 +104,7 @@ def _many(options: Namespace) -> int:
     from protcontact.workflows.names import file_name
 
     folder, layout = options.output, writing.chosen(options)
-    suffix = writing.SUFFIX_OF_FORMAT[options.format or "rr"]
+    suffix = OF_CONTACTS[options.format or "rr"][0]
     if folder == "-" or not (options.store or folder):
         raise InputError("many targets need --store results.h5, or a folder as -o")
     if folder and Path(folder).exists() and not Path(folder).is_dir():

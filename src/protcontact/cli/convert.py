@@ -8,11 +8,11 @@ import protcontact as pc
 from protcontact.cli import common, reading, writing
 from protcontact.cli.plot import PICTURES
 from protcontact.errors import InputError
+from protcontact.formats.suffixes import OF_ALIGNMENTS, OF_CONTACTS
 
 if TYPE_CHECKING:
     from protcontact.workflows.store import ResultStore
 
-_ALIGNMENT_FORMATS = ("a3m", "fasta", "psicov")
 _MORF_FORMATS = ("tsv", "caid")
 
 
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT",
         help="a file; for a whole store of contacts, a folder",
     )
-    writing.add_arguments(parser, *_ALIGNMENT_FORMATS, "hhm", *_MORF_FORMATS)
+    writing.add_arguments(parser, *OF_ALIGNMENTS, "hhm", *_MORF_FORMATS)
 
 
 def run(options: Namespace) -> None:
@@ -48,7 +48,7 @@ def run(options: Namespace) -> None:
         raise InputError(f"{options.output} names a picture; draw it with protcontact plot")
     if format in _MORF_FORMATS:
         raise InputError(f"--format {format} is for a store of MoRF scores")
-    if format in writing.SUFFIX_OF_FORMAT or (not format and suffix not in of_columns):
+    if format in OF_CONTACTS or (not format and suffix not in of_columns):
         if suffix_of(options.input) in names.NO_CONTACT_SUFFIXES:
             raise InputError(
                 f"{options.input} holds no contacts; choose --format a3m, fasta, psicov or hhm"
@@ -77,9 +77,9 @@ def _wrote_many(store: "ResultStore", options: Namespace) -> bool:
         store.write_scores(output, names=names, format=options.format)
     elif options.target is not None:
         return False
-    elif options.output in (None, "-") or options.format not in (None, *writing.SUFFIX_OF_FORMAT):
+    elif options.output in (None, "-") or options.format not in (None, *OF_CONTACTS):
         raise InputError("a store of contacts is written to a folder, or one --target to a file")
     else:
-        suffix = writing.SUFFIX_OF_FORMAT[options.format or "rr"]
+        suffix = OF_CONTACTS[options.format or "rr"][0]
         store.write_contacts(options.output, suffix=suffix, **writing.chosen(options))
     return True

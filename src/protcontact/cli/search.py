@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import protcontact as pc
 from protcontact.cli import common
 from protcontact.errors import InputError
+from protcontact.formats.suffixes import OF_ALIGNMENTS, format_of
 
 if TYPE_CHECKING:
     from protcontact.search import Method
@@ -17,8 +18,6 @@ _METHODS = {
     "hhblits": "HHblits",
     "deepmetapsicov": "DeepMetaPSICOV",
 }
-_SUFFIX_OF_FORMAT = {"a3m": ".a3m", "fasta": ".fasta", "psicov": ".aln"}
-_NAMING_A_FORMAT = (*_SUFFIX_OF_FORMAT.values(), ".fa", ".psicov")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("queries", metavar="QUERIES", help="a FASTA file of proteins, or an alignment to deepen")
     add("databases", nargs="+", metavar="DATABASE", help="protein FASTA files, or the method's own")
     common.add_output(parser, "a file, or for several queries a folder")
-    add("--format", choices=tuple(_SUFFIX_OF_FORMAT), help="default: by suffix, or else a3m")
+    add("--format", choices=tuple(OF_ALIGNMENTS), help="default: by suffix, or else a3m")
     add("--method", choices=tuple(_METHODS), default="jackhmmer", help="default: jackhmmer")
     add("--hhblits-database", metavar="PATH", help="what deepmetapsicov searches first")
     add("--rounds", type=int, metavar="N", help="the most passes over the database")
@@ -55,12 +54,11 @@ def run(options: Namespace) -> None:
     folder, format = options.output, options.format
     if len(listed) == 1 and not common.is_folder(folder):
         outputs = [common.destination(options.output, *read)]
-        if not format and suffix_of(folder or "") not in _NAMING_A_FORMAT:
-            format = "a3m"
+        format = format or format_of(suffix_of(folder or ""), OF_ALIGNMENTS) or "a3m"
     elif folder in (None, "-"):
         raise InputError(f"{options.queries} has {len(listed):,} queries; name a folder with -o")
     else:
-        suffix, named = _SUFFIX_OF_FORMAT[format or "a3m"], named_inputs(listed, profiles=False)[0]
+        suffix, named = OF_ALIGNMENTS[format or "a3m"][0], named_inputs(listed, profiles=False)[0]
         paths = [str(Path(folder, file_name(each.name, suffix))) for each in named]
         common.protect(read, paths)
         Path(folder).mkdir(parents=True, exist_ok=True)

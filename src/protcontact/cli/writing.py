@@ -6,21 +6,13 @@ from typing import Any
 
 import protcontact as pc
 from protcontact.cli.common import count_or_name, given
-
-SUFFIX_OF_FORMAT = {
-    "rr": ".rr",
-    "deepmetapsicov": ".con",
-    "ccmpred": ".mat",
-    "npz": ".npz",
-    "rosetta": ".cst",
-    "pymol": ".pml",
-}
+from protcontact.formats.suffixes import OF_CONTACTS
 
 
 def add_arguments(parser: ArgumentParser, *other_formats: str) -> None:
     """Add the options of `ContactMap.write`."""
     add = parser.add_argument_group("writing").add_argument
-    formats = (*SUFFIX_OF_FORMAT, *other_formats)
+    formats = (*OF_CONTACTS, *other_formats)
     add("--format", choices=formats, help="default: by suffix, or else rr")
     add("--rmode", type=int, choices=(1, 2), help="CASP's RR mode; 2 lists distances")
     add("--max-pairs", type=count_or_name, metavar="N", help="only the best, such as 500 or 2L")

@@ -12,13 +12,9 @@ from protcontact.errors import InputError
 from protcontact.formats.lines import Lines
 from protcontact.formats.rows import Rows
 from protcontact.formats.streams import Destination, Source, name_of, quoted, suffix_of, write_bytes
+from protcontact.formats.suffixes import OF_ALIGNMENTS, format_of
 
 _READABLE = ("a3m", "a2m", "fasta", "stockholm", "clustal", "psicov")
-_WRITTEN_BY_SUFFIX = {
-    ".a3m": "a3m",
-    **dict.fromkeys([".fasta", ".fa", ".fas", ".faa", ".afa", ".mfa"], "fasta"),
-    **dict.fromkeys([".aln", ".psicov"], "psicov"),
-}
 _STOCKHOLM = re.compile(rb"#\s*STOCKHOLM\s+\d", re.IGNORECASE)
 _BARE_ROW = re.compile(rb"[A-Za-z.-][A-Za-z0-9.*?-]*")
 _FILE_NAME = re.compile(r".+\.([a-z][a-z0-9]{1,8}|A[23]M|ALN|FASTA|STO|TXT)")
@@ -76,7 +72,7 @@ def write_alignment(rows: Rows, destination: Destination, *, format: str | None 
     renderers = {"a3m": fasta.render_a3m, "fasta": fasta.render_fasta, "psicov": psicov.render}
     if format is None:
         name = name_of(destination)
-        format = _WRITTEN_BY_SUFFIX.get(suffix_of(name))
+        format = format_of(suffix_of(name), OF_ALIGNMENTS)
         if format is None and not hasattr(destination, "write"):
             raise InputError(
                 f"cannot tell which format to write from the name {name}; end it in "

@@ -21,20 +21,11 @@ from protcontact.formats.streams import (
     suffix_of,
     write_bytes,
 )
+from protcontact.formats.suffixes import OF_CONTACTS, format_of
 from protcontact.kernels.ranking import Count, Separation, best_pairs, pair_count, pairs_within
 from protcontact.memory import require_memory
 
 _READABLE = ("rr", "ccmpred", "freecontact", "plmc", "evcouplings", "npz")
-_FORMAT_OF_SUFFIX = {
-    ".rr": "rr",
-    ".con": "deepmetapsicov",
-    ".mat": "ccmpred",
-    ".ccmpred": "ccmpred",
-    ".npz": "npz",
-    ".cst": "rosetta",
-    ".pml": "pymol",
-}
-_WRITABLE = tuple(dict.fromkeys(_FORMAT_OF_SUFFIX.values()))
 # The pairs that each format of lines lists by default: how many, and the least separation.
 _LISTED = {"rr": (None, 1), "deepmetapsicov": (None, 2), "rosetta": ("L", 6), "pymol": ("L", 6)}
 
@@ -76,9 +67,11 @@ def write_contacts(scores: Scores, destination: Destination, options: Writing) -
     format = options.format
     if format is None:
         suffix = suffix_of(name_of(destination)) if options.rmode is None else ".rr"
-        format = _FORMAT_OF_SUFFIX.get(suffix, "rr")
-    if format not in _WRITABLE:
-        raise InputError(f"cannot write the format {format!r}; choose from {', '.join(_WRITABLE)}")
+        format = format_of(suffix, OF_CONTACTS) or "rr"
+    if format not in OF_CONTACTS:
+        raise InputError(
+            f"cannot write the format {format!r}; choose from {', '.join(OF_CONTACTS)}"
+        )
     for option, applies in (
         ("rmode", format == "rr"),
         ("chain", format == "pymol"),

@@ -13,13 +13,14 @@ from protcontact.formats.lines import Lines
 from protcontact.formats.positions import format_positions, parse_positions
 from protcontact.formats.rows import PackedNames, Rows
 from protcontact.formats.streams import quoted, suffix_of
+from protcontact.formats.suffixes import OF_ALIGNMENTS
 
 _ANNOTATION = re.compile(rb">(ss|sa|aa)_(pred|conf|dssp|cons)\b", re.IGNORECASE)
 _CHAINS = re.compile(rb"#(\d{1,9}(?:,\d{1,9})*)\s+\d+(?:,\d+)*")
 _POSITIONS = re.compile(rb"[ >](positions=(\d[\d,-]*))$")
 _LOWER_CASE_BY_SUFFIX: dict[str, LowerCase] = {
     **dict.fromkeys([".a3m", ".a2m"], "insertions"),
-    **dict.fromkeys([".fasta", ".fa", ".fas", ".faa", ".afa", ".mfa"], "residues"),
+    **dict.fromkeys(OF_ALIGNMENTS["fasta"], "residues"),
 }
 
 

@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from protcontact.files import FilePath
 from protcontact.formats.streams import suffix_of
+from protcontact.formats.suffixes import OF_ALIGNMENTS
 
-FASTA_SUFFIXES = frozenset({".fasta", ".fa", ".fas", ".faa", ".afa", ".mfa", ".seq"})
+FASTA_SUFFIXES = frozenset({*OF_ALIGNMENTS["fasta"], ".seq"})
 ALIGNMENT_SUFFIXES = frozenset({".a3m", ".a2m", ".aln", ".psicov", ".sto", ".stockholm", ".clw"})
 PROFILE_SUFFIXES = frozenset({".hhm", ".hmm", ".pssm", ".mtx"})
 STRUCTURE_SUFFIXES = frozenset({".pdb", ".ent", ".cif", ".mmcif"})

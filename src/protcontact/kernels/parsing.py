@@ -143,7 +143,7 @@ def translate_rows(
     # Too few bytes for every row to fit: the widths are all that the caller can use.
     codes = np.empty((len(spans), width if len(spans) * width <= total else 0), np.uint8)
     widths = np.empty(len(spans), np.int64)
-    in_parallel(_translate, text, spans, table, int(sizes.max()), codes, widths, work=total)
+    in_parallel(_translate, text, spans, table, int(sizes.max()), codes, widths, work=total // 4)
     return codes, widths
 
 

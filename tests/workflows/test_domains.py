@@ -168,3 +168,10 @@ def test_a_real_template_search(family, model, tmp_path):
 def test_bad_options_are_refused_before_a_search(family, tmp_path, options, message):
     with pytest.raises(pc.InputError, match=message):
         predict_contacts(family.query, tmp_path / "absent.fasta", **options)
+
+
+@pytest.mark.parametrize("name", ["msa", "dmp"])
+def test_too_long_a_target_is_refused_before_the_search(name, tmp_path):
+    model = pc.ContactModel.pretrained(name, device="cpu")
+    with pytest.raises(pc.MemoryLimitError, match="36,000 residues"):
+        predict_contacts("MKVLAGSRI" * 4000, tmp_path / "never opened.fasta", model=model)

@@ -10,6 +10,7 @@ import attrs
 import torch
 from torch import Tensor
 
+from protcontact.alignment import Alignment
 from protcontact.contact_map import ContactMap
 from protcontact.contacts.engine import History, Lesson, as_stored, warn_if_shallow
 from protcontact.contacts.inference import Inputs, Runner
@@ -106,6 +107,10 @@ class DistanceEngine:
         """Return the arguments of `network` for one target."""
         runner = Runner(self.network, self.language_model)
         return runner.inputs(runner.evidence(stack.alignment))
+
+    def require_room(self, alignment: Alignment) -> None:
+        """Raise `MemoryLimitError` unless a prediction would fit."""
+        self.runner.require_room(alignment)
 
     def predict(self, stack: FeatureStack) -> ContactMap:
         """Predict one chain."""

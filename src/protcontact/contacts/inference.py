@@ -34,6 +34,11 @@ class Runner:
 
     def evidence(self, alignment: Alignment) -> Evidence:
         """Return what the network reads of `alignment`, or refuse if the job would not fit."""
+        self.require_room(alignment)
+        return Evidence.of(sample_rows(alignment.states))
+
+    def require_room(self, alignment: Alignment) -> None:
+        """Raise `MemoryLimitError` unless a prediction would fit."""
         depth, length = min(alignment.depth, MOST_ROWS), alignment.length
         variables = STATES * length
         in_rows = solves_in_row_space(depth, length)
@@ -46,7 +51,6 @@ class Runner:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"
         require_device_memory(needed, job, self.network.device)
-        return Evidence.of(sample_rows(alignment.states))
 
     def inputs(self, evidence: Evidence) -> Inputs:
         """Return the network's arguments for one alignment. The strips can be read once."""

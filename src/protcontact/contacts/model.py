@@ -242,6 +242,17 @@ class ContactModel:
         """
         return self._fitted.predict(single_chain(target))
 
+    def require_room(self, target: Target) -> None:
+        """Raise `MemoryLimitError` now if the network would not fit, as before a long search.
+
+        A sequence is the least that a target needs, since homologues take memory too.
+
+        Examples
+        --------
+        >>> ContactModel.pretrained().require_room("MKVLA")
+        """
+        self._fitted.require_room(single_chain(target).alignment)
+
     def predict_many(
         self, targets: Iterable[Target], *, progress: bool = True
     ) -> Iterator[ContactMap]:

@@ -153,6 +153,8 @@ def predict_contacts(
     if hhr is not None:
         regions += [("templates", region) for region in untemplated_regions(hhr, alignment)]
     model = _checked_model(model)
+    if whole:  # before a search, which can take hours
+        model.require_room(alignment)
 
     if database is not None and alignment.depth == 1:
         alignment = search.homologues(alignment, database, method=method, progress=progress)

@@ -9,6 +9,7 @@ import attrs
 import torch
 from torch import Tensor
 
+from protcontact.alignment import Alignment
 from protcontact.contact_map import ContactMap
 from protcontact.contacts.dmp.network import DMPEnsemble, DMPNetwork
 from protcontact.contacts.dmp.settings import DMPArchitecture, DMPTraining
@@ -71,13 +72,17 @@ class DMPEngine:
         warn_if_shallow(stack.alignment.meff(identity=0.8))
         return contacts
 
-    def _contacts(self, stack: FeatureStack) -> ContactMap:
-        alignment, sizes = stack.alignment, self.architecture
-        length = alignment.length
+    def require_room(self, alignment: Alignment) -> None:
+        """Raise `MemoryLimitError` unless the network would fit. Each feature checks itself."""
+        length, sizes = alignment.length, self.architecture
         maps = (sizes.networks + 6) * sizes.channels * self._dtype.itemsize * length**2
         needed = maps + working_bytes(length, max(1, _STRIP_PAIRS // length))
+        require_device_memory(needed, f"the network for {length:,} residues", self._device)
+
+    def _contacts(self, stack: FeatureStack) -> ContactMap:
+        alignment = stack.alignment
         try:
-            require_device_memory(needed, f"the network for {length:,} residues", self._device)
+            self.require_room(alignment)
             inputs = self.inputs(stack)
         except MemoryLimitError as error:
             job = f'DeepMetaPSICOV (the "msa" model needs less): {error.job}'

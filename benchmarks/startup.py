@@ -29,6 +29,7 @@ CASES = {
     "torch": ["-c", "import torch, numba"],
     "predict": library(f"pc.ContactModel.pretrained().predict({ALIGNMENT})"),
     "contacts": command("contacts input.aln -o output.rr"),
+    "esm": command("contacts input.aln --model esm -o output.rr"),
     "dmp": command("contacts input.aln --model dmp -o output.rr"),
     "search_dmp": command("contacts query.fasta -d database.fasta --model dmp -q -o output.rr"),
     "predict_morfs": library(f"pc.MoRFPredictor.pretrained().predict({SEQUENCE})"),
@@ -39,6 +40,12 @@ CASES = {
     "psicov": command("couplings input.aln --method psicov -o output.rr"),
     "search": command("search query.fasta database.fasta -q -o output.a3m"),
     "convert": command("convert input.aln -o output.a3m"),
+    "plot": command("plot input.aln -o output.png"),
+    "fit": library(
+        f"a = {ALIGNMENT}; s = pc.Structure(a.query, [[k, 0, 0] for k in range(a.length)]); "
+        "brief = pc.Training(steps=1, batch_pairs=1000); "
+        "pc.ContactModel().fit([a], [s], training=brief, progress=False)"
+    ),
     "others": library(
         f"a = {ALIGNMENT}; a.filter(max_identity=0.9).subsample(100).meff(method='cd-hit'); "
         "pc.Structure(a.query, [[k, 0, 0] for k in range(a.length)]).contacts(a.query[5:] + 'AA')"

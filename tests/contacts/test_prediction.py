@@ -105,8 +105,9 @@ def test_float32_agrees_with_the_fastest_format(model, piece):
     assert np.abs(exact.matrix - model.predict(piece).matrix).max() < 0.06
 
 
-def test_strips_give_the_result_of_the_whole_map(model):
-    block, inputs = model.network.trunk[3].triangle, torch.randn(2, 1, 150, 150, 96)
+@pytest.mark.parametrize(("index", "length"), [(3, 129), (4, 150), (5, 191)])
+def test_strips_give_the_result_of_the_whole_map(model, index, length):
+    block, inputs = model.network.trunk[index], torch.randn(2, 1, length, length, 96)
     whole = block(*inputs.clone())
     with torch.no_grad():
         assert torch.allclose(torch.stack(block(*inputs)), torch.stack(whole), atol=1e-3)

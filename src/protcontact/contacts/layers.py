@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,6 +10,8 @@ from torch.nn import functional
 from protcontact.contacts.settings import Architecture
 
 _STRIP_PAIRS = 16_384
+# Each strip convolves two more rows than it keeps.
+_LEAST_STRIP_ROWS = 32
 _Layer = TypeVar("_Layer", bound=nn.Module)
 
 
@@ -22,7 +25,7 @@ def zeroed(layer: _Layer) -> _Layer:
 def _add_update(pairs: Tensor, update: Tensor, dropout: float, training: bool) -> Tensor:
     """Add, with dropout shared by rows: neighbouring pairs would fill in for a dropped one."""
     if not training:
-        return update.add_(pairs)
+        return update.add_(pairs) if torch.is_grad_enabled() else pairs.add_(update)
     return pairs + update * functional.dropout(torch.ones_like(update[:, :1]), dropout)
 
 
@@ -73,38 +76,23 @@ class TriangleUpdate(nn.Module):
 
     def forward(self, pairs: Tensor, convolved: Tensor) -> tuple[Tensor, Tensor]:
         """Add `convolved` and the update to `pairs`; return the result, raw and normalised."""
-        if not torch.is_grad_enabled() and pairs.is_cpu and pairs.shape[1] ** 2 > _STRIP_PAIRS:
-            return self._in_strips(pairs, convolved)
-        pairs, left, right, gate = self._open(pairs, convolved)
-        return self._close(pairs, left @ right, gate)
+        pairs, left, right, gate = self.open(pairs, convolved)
+        return self.close(pairs, left @ right, gate)
 
-    def _open(self, pairs: Tensor, convolved: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def open(self, pairs: Tensor, convolved: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Return the sum, the two factors of the product over k, and its gate, for any rows."""
         pairs = _add_update(pairs, convolved, self.dropout, self.training)
         # Multiplying from the left puts channels first, as the product over k needs them.
         projected = self.project.weight @ self.norm(pairs).flatten(0, 2).T
         left, left_gate, right, right_gate, gate = projected.view(-1, *pairs.shape[:3]).chunk(5)
         return pairs, left * left_gate.sigmoid(), right * right_gate.sigmoid(), gate
 
-    def _close(self, pairs: Tensor, paths: Tensor, gate: Tensor) -> tuple[Tensor, Tensor]:
+    def close(self, pairs: Tensor, paths: Tensor, gate: Tensor) -> tuple[Tensor, Tensor]:
+        """Add the product of the factors to the same rows."""
         paths = paths * ((paths * paths).mean(0) + 1e-4).rsqrt() * gate.sigmoid()
         update = self.out(paths.flatten(1).T).view(pairs.shape)
         pairs = _add_update(pairs, update, self.dropout, self.training)
         return pairs, self.next_norm(pairs)
-
-    def _in_strips(self, pairs: Tensor, convolved: Tensor) -> tuple[Tensor, Tensor]:
-        """Overwrite both inputs a few rows at a time, which spares the cache and page faults."""
-        length = pairs.shape[1]
-        height = max(1, _STRIP_PAIRS // length)
-        strips = [slice(top, top + height) for top in range(0, length, height)]
-        left, right, gate = pairs.new_empty(3, self.out.in_features, *pairs.shape[:3])
-        for rows in strips:
-            opened = self._open(pairs[:, rows], convolved[:, rows])
-            pairs[:, rows], left[:, :, rows], right[:, :, rows], gate[:, :, rows] = opened
-        paths = left @ right
-        for rows in strips:
-            closed = self._close(pairs[:, rows], paths[:, :, rows], gate[:, :, rows])
-            pairs[:, rows], convolved[:, rows] = closed
-        return pairs, convolved
 
 
 class PairBlock(nn.Module):
@@ -119,8 +107,52 @@ class PairBlock(nn.Module):
 
     def forward(self, pairs: Tensor, normed: Tensor) -> tuple[Tensor, Tensor]:
         """Update (batch, length, length, channels), given and returned raw and normalised."""
+        is_large = pairs.is_cpu and pairs.shape[1] ** 2 > _STRIP_PAIRS
+        if is_large and not (self.training or torch.is_grad_enabled()):
+            return self._in_strips(pairs, normed)
         hidden = functional.silu(self.first(normed.permute(0, 3, 1, 2)), inplace=not self.training)
         updated: tuple[Tensor, Tensor] = self.triangle(
             pairs, self.second(hidden).permute(0, 2, 3, 1)
         )
         return updated
+
+    def _in_strips(self, pairs: Tensor, normed: Tensor) -> tuple[Tensor, Tensor]:
+        """Overwrite both inputs a few rows at a time, which spares the cache and page faults."""
+        length = pairs.shape[1]
+        count = min(-(-(length**2) // _STRIP_PAIRS), length // _LEAST_STRIP_ROWS)
+        strips = [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
+        shape = 4, self.triangle.out.in_features, *pairs.shape[:3]
+        left, right, gate, paths = _in_huge_pages(shape, pairs.dtype)
+        for rows in strips:
+            opened = self.triangle.open(pairs[:, rows], self._convolved(normed, rows))
+            _, left[:, :, rows], right[:, :, rows], gate[:, :, rows] = opened
+        torch.matmul(left, right, out=paths)
+        for rows in strips:
+            closed = self.triangle.close(pairs[:, rows], paths[:, :, rows], gate[:, :, rows])
+            _, normed[:, rows] = closed
+        return pairs, normed
+
+    def _convolved(self, normed: Tensor, rows: slice) -> Tensor:
+        """Return some rows of the two convolutions' result."""
+        top, bottom = max(rows.start - 1, 0), min(rows.stop + 1, normed.shape[1])
+        hidden = functional.silu(_convolve_rows(self.first, normed, top, bottom), inplace=True)
+        return _convolve_rows(self.second, hidden, rows.start - top, rows.stop - top)
+
+
+def _convolve_rows(layer: nn.Conv2d, pairs: Tensor, top: int, bottom: int) -> Tensor:
+    """Return what `layer` gives from row `top` to `bottom`, with channels last on both sides."""
+    reach = layer.dilation[0]
+    window = pairs[:, max(top - reach, 0) : bottom + reach]
+    beyond = max(reach - top, 0), max(bottom + reach - pairs.shape[1], 0)
+    if any(beyond):
+        window = functional.pad(window, (0, 0, 0, 0, *beyond))
+    channels_first = window.permute(0, 3, 1, 2)
+    convolved = functional.conv2d(channels_first, layer.weight, padding=(0, reach), dilation=reach)
+    return convolved.permute(0, 2, 3, 1)
+
+
+def _in_huge_pages(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+    """Return an empty tensor from numpy, which asks for pages that are far faster to touch."""
+    return torch.from_numpy(np.empty((*shape[:-1], shape[-1] * dtype.itemsize), np.uint8)).view(
+        dtype
+    )

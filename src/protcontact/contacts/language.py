@@ -66,18 +66,21 @@ class LanguageReader(nn.Module):
     def read(self, layers: Iterator[Layer]) -> Reading:
         """Reduce a few layers at a time, so that memory never holds all the attention maps."""
         shares = iter((10 * self.mixture).softmax(0))
-        pairs = states = self.mixture.new_zeros(())
+        pairs = states = room = self.mixture.new_zeros(())
         for projection in torch.split(self.heads.weight, _LAYERS_AT_ONCE * self.shape.heads):
-            group = list(islice(layers, _LAYERS_AT_ONCE))
-            maps = torch.cat([layer.attention.transpose(0, 1) for layer in group])
-            features = maps.mul_(_ATTENTION_SCALE).log1p_().flatten(1).T
+            for index, layer in enumerate(islice(layers, _LAYERS_AT_ONCE)):
+                maps = layer.attention.transpose(0, 1)
+                # Only the gradient needs each group's features kept.
+                if index == 0 and (room.ndim == 0 or torch.is_grad_enabled()):
+                    room = maps.new_empty(_LAYERS_AT_ONCE, *maps.shape)
+                torch.mul(maps, _ATTENTION_SCALE, out=room[index]).log1p_()
+                scaled = functional.layer_norm(layer.states, [self.shape.width])
+                states = states + next(shares) * scaled
+            features = room.flatten(0, 1)[: len(projection)].flatten(1).T
             if pairs.ndim == 0:
                 pairs = features.to(projection) @ projection
             else:
                 pairs.addmm_(features.to(pairs), projection.to(pairs))
-            for layer in group:
-                scaled = functional.layer_norm(layer.states, [self.shape.width])
-                states = states + next(shares) * scaled
         states = functional.dropout(states.to(pairs.dtype), _STATE_DROPOUT, self.training)
         return Reading(
             self.states(states), pairs.view(*maps.shape[1:], -1), pairs.new_ones(1, 1, 1, 1)

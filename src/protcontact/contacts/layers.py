@@ -153,6 +153,5 @@ def _convolve_rows(layer: nn.Conv2d, pairs: Tensor, top: int, bottom: int) -> Te
 
 def _in_huge_pages(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
     """Return an empty tensor from numpy, which asks for pages that are far faster to touch."""
-    return torch.from_numpy(np.empty((*shape[:-1], shape[-1] * dtype.itemsize), np.uint8)).view(
-        dtype
-    )
+    room = np.empty((*shape[:-1], shape[-1] * dtype.itemsize), np.uint8)
+    return torch.from_numpy(room).view(dtype)

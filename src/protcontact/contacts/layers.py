@@ -123,6 +123,7 @@ class PairBlock(nn.Module):
         strips = [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
         shape = 4, self.triangle.out.in_features, *pairs.shape[:3]
         left, right, gate, paths = _in_huge_pages(shape, pairs.dtype)
+        # Without gradients, `open` and `close` add to the rows of `pairs` in place.
         for rows in strips:
             opened = self.triangle.open(pairs[:, rows], self._convolved(normed, rows))
             _, left[:, :, rows], right[:, :, rows], gate[:, :, rows] = opened

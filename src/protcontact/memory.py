@@ -1,14 +1,16 @@
-"""Refusal of jobs that would not fit in memory."""
+"""Refusal of jobs that would not fit in memory, and reuse of what is freed."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from protcontact.errors import MemoryLimitError
 
 _ALWAYS_FITS = 64 << 20
+_LARGEST_KEPT_BLOCK = 31 << 20
 # By the type of a cgroup mount: the files of its limit and its use, and the prefix of statistics.
 _CGROUP_FILES = {
     "cgroup2": ("memory.max", "memory.current", ""),
@@ -20,6 +22,15 @@ def require_memory(needed: int, job: str) -> None:
     """Raise `MemoryLimitError` unless `needed` bytes are available for `job`."""
     if needed > _ALWAYS_FITS and needed > (available := available_memory()):
         raise MemoryLimitError(job, needed, available)
+
+
+def keep_freed_memory() -> None:
+    """Spare a loop's temporary arrays a page fault for each 4 kB, in every round.
+
+    glibc returns freed memory to the system beyond twice the largest block freed so far, and counts
+    blocks of up to 32 MB. This one is never touched, so it costs nothing.
+    """
+    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
 
 
 def available_memory() -> int:

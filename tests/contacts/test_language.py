@@ -9,6 +9,7 @@ import torch
 import protcontact as pc
 from protcontact.contacts import readings
 from protcontact.contacts.batches import BatchSampler, Chain
+from protcontact.contacts.inference import Runner
 from protcontact.features import esm
 
 pytest.importorskip("transformers")
@@ -57,6 +58,15 @@ def test_saving_and_pickling_keep_the_model_and_its_backup(model, plain, hairpin
     assert len(pickled) < 2_000_000
     for again in pc.ContactModel.load(tmp_path / "model", device="cpu"), pickle.loads(pickled):
         assert np.array_equal(again.predict(alignment).matrix, expected)
+
+
+def test_a_backup_that_shares_the_blocks_gives_its_own_logits(model, plain, ras):
+    runners = [Runner(each.network, each._fitted.language_model) for each in (model, plain)]
+    evidence = runners[0].evidence(ras.subsample(30).columns(slice(131)))
+    together = runners[0].logits(evidence, runners[1])
+    for runner, logits in zip(runners, together, strict=True):
+        with_gradients = runner.network(*runner.inputs(evidence))[0]
+        assert (logits - with_gradients).abs().max() < 2e-3
 
 
 def test_a_long_protein_is_read_in_windows(model, ras, monkeypatch):

@@ -9,7 +9,9 @@ import safetensors.torch
 import torch
 
 import protcontact as pc
+from protcontact.contacts.layers import room_for_strips
 from protcontact.contacts.outputs import as_contact_map
+from protcontact.features import evidence
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +112,17 @@ def test_strips_give_the_result_of_the_whole_map(model, index, length):
     block, inputs = model.network.trunk[index], torch.randn(2, 1, length, length, 96)
     whole = block(*inputs.clone())
     with torch.no_grad():
-        assert torch.allclose(torch.stack(block(*inputs)), torch.stack(whole), atol=1e-3)
+        room = room_for_strips(inputs[0], model.network.architecture)
+        assert room is not None
+        assert torch.allclose(torch.stack(block(*inputs, room)), torch.stack(whole), atol=1e-3)
+
+
+def test_tiles_and_strips_give_the_logits_of_one_whole_map(model, ras, monkeypatch):
+    alignment = ras.subsample(40).columns(slice(131))
+    with torch.no_grad():
+        in_parts = model.network(*model.inputs(alignment))
+    monkeypatch.setattr(evidence, "_TILE", alignment.length)
+    assert torch.allclose(in_parts, model.network(*model.inputs(alignment)), atol=2e-3)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

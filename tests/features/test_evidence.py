@@ -1,3 +1,5 @@
+from itertools import combinations_with_replacement
+
 import numpy as np
 import pytest
 import torch
@@ -18,6 +20,8 @@ def test_every_route_gives_the_defined_blocks(related_rows, depth, length):
 
     assert evidence.residues.shape == (length, RESIDUE_CHANNELS)
     expected = covariance, np.linalg.solve(covariance + ridge, covariance)
-    for strips, matrix in zip(found, expected, strict=True):
-        difference = torch.cat(list(strips)).reshape(matrix.shape).numpy() - matrix
-        assert np.abs(difference * off_diagonal).max() < 1e-5
+    spans = [slice(21 * start, 21 * (start + 48)) for start in range(0, length, 48)]
+    for tiles, matrix in zip(found, expected, strict=True):
+        for tile, place in zip(tiles, combinations_with_replacement(spans, 2), strict=True):
+            difference = tile.flatten(2).flatten(0, 1).numpy() - matrix[place]
+            assert np.abs(difference * off_diagonal[place]).max() < 1e-5

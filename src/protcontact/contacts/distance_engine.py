@@ -118,10 +118,12 @@ class DistanceEngine:
         evidence = self.runner.evidence(alignment)
         if self.language_model is None:
             warn_if_shallow(evidence.weights.sum())
-        logits = self.runner.logits(evidence)
         # Without homologues the backup knows next to nothing.
         if self.backup_runner is not None and alignment.depth > 1:
-            logits = blend(logits, self.backup_runner.logits(evidence), alignment)
+            logits, backup = self.runner.logits(evidence, self.backup_runner)
+            logits = blend(logits, backup, alignment)
+        else:
+            (logits,) = self.runner.logits(evidence)
         return as_contact_map(logits, alignment)
 
     def fitted(

@@ -1,7 +1,6 @@
 """Running a contact network on one alignment."""
 
 import copy
-from collections.abc import Iterable
 
 import attrs
 import torch
@@ -11,13 +10,13 @@ from protcontact.alignment import Alignment
 from protcontact.alphabet import STATES
 from protcontact.contacts.bins import FINE_BINS
 from protcontact.contacts.language import Reading
-from protcontact.contacts.network import ContactNetwork
+from protcontact.contacts.network import Blocks, ContactNetwork, mix_blocks
 from protcontact.contacts.readings import read_protein, spell
 from protcontact.features.esm import CONTEXT, LanguageModel
 from protcontact.features.evidence import MOST_ROWS, Evidence, sample_rows, solves_in_row_space
 from protcontact.learning.devices import fastest_dtype, predicting, require_device_memory
 
-Inputs = tuple[Tensor, tuple[Iterable[Tensor], Iterable[Tensor]] | None, Reading | None]
+Inputs = tuple[Tensor, Blocks, Reading | None]
 
 
 @attrs.frozen(eq=False)
@@ -45,30 +44,43 @@ class Runner:
         statistics = 12 * depth * variables if in_rows else 4 * variables**2
         number = self.network.mix.weight.element_size()
         pair_map = self.network.architecture.channels * number * length**2
-        needed = 12 * FINE_BINS * length**2 + max(statistics + 4 * pair_map, 8 * pair_map)
-        needed += 4 * depth * length + (16 << 20)  # copies of the rows, and the strips
+        # A GPU computes whole maps, where a processor needs room only for strips.
+        maps = 4 * pair_map if self.network.device.type == "cpu" else 8 * pair_map
+        needed = 12 * FINE_BINS * length**2 + max(statistics + maps // 2, maps)
+        needed += 4 * depth * length + (32 << 20) * number  # copies of the rows, and the strips
         if model := self.language_model:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"
         require_device_memory(needed, job, self.network.device)
 
     def inputs(self, evidence: Evidence) -> Inputs:
-        """Return the network's arguments for one alignment. The strips can be read once."""
-        network, blocks, reading = self.network, None, None
-        if len(evidence.states) > 1:
-            covariance, couplings = evidence.blocks(network.device, network.mix.weight.dtype)
-            blocks = (strip[None] for strip in covariance), (strip[None] for strip in couplings)
-        if network.language is not None and self.language_model is not None:
-            query = spell(evidence.states[0])
-            reading = read_protein(network.language, self.language_model, query)
-        return torch.from_numpy(evidence.residues)[None].to(network.device), blocks, reading
+        """Return the network's arguments for one alignment. The tiles can be read once."""
+        return *self._of_alignment(evidence), self._reading(evidence)
 
-    def logits(self, evidence: Evidence) -> Tensor:
-        """Return logits with shape (length, length, fine bins)."""
+    def logits(self, evidence: Evidence, *others: "Runner") -> list[Tensor]:
+        """Return this runner's logits and those of `others`, each (length, length, fine bins)."""
+        runners = self, *others
         with predicting(self.network.device):
-            logits: Tensor = self.network(*self.inputs(evidence))
-            return logits[0]
+            residues, blocks = self._of_alignment(evidence)
+            mixed = mix_blocks([each.network for each in runners], residues, blocks)
+            del blocks
+            return [
+                each.network.refine(residues, mixed.pop(0), each._reading(evidence))[0]
+                for each in runners
+            ]
 
     def __call__(self, alignment: Alignment) -> Tensor:
         """Return the logits of an alignment."""
-        return self.logits(self.evidence(alignment))
+        return self.logits(self.evidence(alignment))[0]
+
+    def _of_alignment(self, evidence: Evidence) -> tuple[Tensor, Blocks]:
+        network, blocks = self.network, None
+        if len(evidence.states) > 1:
+            covariance, couplings = evidence.blocks(network.device, network.mix.weight.dtype)
+            blocks = (tile[None] for tile in covariance), (tile[None] for tile in couplings)
+        return torch.from_numpy(evidence.residues)[None].to(network.device), blocks
+
+    def _reading(self, evidence: Evidence) -> Reading | None:
+        if self.network.language is None or self.language_model is None:
+            return None
+        return read_protein(self.network.language, self.language_model, spell(evidence.states[0]))

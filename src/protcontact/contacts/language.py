@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from protcontact.contacts.layers import Norm, zeroed
+from protcontact.contacts.strips import from_strips
 from protcontact.features.esm import Layer
+from protcontact.learning.devices import large_tensor
 
 _LAYERS_AT_ONCE = 4
 _STATE_CHANNELS = 256
@@ -72,7 +74,7 @@ class LanguageReader(nn.Module):
                 maps = layer.attention.transpose(0, 1)
                 # Only the gradient needs each group's features kept.
                 if index == 0 and (room.ndim == 0 or torch.is_grad_enabled()):
-                    room = maps.new_empty(_LAYERS_AT_ONCE, *maps.shape)
+                    room = large_tensor((_LAYERS_AT_ONCE, *maps.shape), maps)
                 torch.mul(maps, _ATTENTION_SCALE, out=room[index]).log1p_()
                 scaled = functional.layer_norm(layer.states, [self.shape.width])
                 states = states + next(shares) * scaled
@@ -88,11 +90,23 @@ class LanguageReader(nn.Module):
 
     def forward(self, reading: Reading) -> tuple[Tensor, Tensor]:
         """Return what to add to the residues and to the pairs."""
-        both_ways = torch.cat([reading.pairs, reading.pairs.transpose(1, 2)], 3)
-        pairs = functional.silu(self.norm(self.join(both_ways))).mul_(reading.seen)
-        # Whether a residue, or the chain, has any distant partner tells how sure ESM-2 is.
-        place = torch.arange(pairs.shape[1], device=pairs.device)
-        peaks = (pairs * ((place[:, None] - place).abs() >= _NONLOCAL)[..., None]).max(2).values
-        sureness = [peaks, peaks.mean(1, keepdim=True).expand_as(peaks)]
-        residues = self.to_residues(torch.cat([functional.gelu(reading.residues), *sureness], 2))
-        return residues * reading.seen.amax(2), self.to_pairs(pairs).mul_(_GAIN * reading.seen)
+        batch, length, _ = reading.residues.shape
+        seen = reading.seen.expand(batch, length, length, 1)
+        place, peaks = torch.arange(length, device=seen.device), []
+
+        def update(rows: slice) -> Tensor:
+            both_ways = torch.cat(
+                [reading.pairs[:, rows], reading.pairs.transpose(1, 2)[:, rows]], 3
+            )
+            pairs = functional.silu(self.norm(self.join(both_ways))).mul_(seen[:, rows])
+            # Whether a residue, or the chain, has any distant partner tells how sure ESM-2 is.
+            distant = (place[rows, None] - place).abs() >= _NONLOCAL
+            peaks.append((pairs * distant[..., None]).amax(2))
+            change: Tensor = self.to_pairs(pairs)
+            return change.mul_(_GAIN * seen[:, rows])
+
+        of_pairs = from_strips(update, seen)
+        sureness = torch.cat(peaks, 1)
+        of_chain = sureness.mean(1, keepdim=True).expand_as(sureness)
+        joined = torch.cat([functional.gelu(reading.residues), sureness, of_chain], 2)
+        return self.to_residues(joined) * reading.seen.amax(2), of_pairs

@@ -2,16 +2,14 @@
 
 from typing import TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from protcontact.contacts.settings import Architecture
+from protcontact.contacts.strips import strips_of
+from protcontact.learning.devices import large_tensor
 
-_STRIP_PAIRS = 16_384
-# Each strip convolves two more rows than it keeps.
-_LEAST_STRIP_ROWS = 32
 _Layer = TypeVar("_Layer", bound=nn.Module)
 
 
@@ -105,24 +103,23 @@ class PairBlock(nn.Module):
         self.second = zeroed(nn.Conv2d(width, width, 3, padding=1, bias=False))
         self.triangle = TriangleUpdate(width, architecture.triangle_channels, architecture.dropout)
 
-    def forward(self, pairs: Tensor, normed: Tensor) -> tuple[Tensor, Tensor]:
-        """Update (batch, length, length, channels), given and returned raw and normalised."""
-        is_large = pairs.is_cpu and pairs.shape[1] ** 2 > _STRIP_PAIRS
-        if is_large and not (self.training or torch.is_grad_enabled()):
-            return self._in_strips(pairs, normed)
+    def forward(
+        self, pairs: Tensor, normed: Tensor, room: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Update (batch, length, length, channels), given and returned raw and normalised.
+
+        With the result of `room_for_strips`, both inputs are overwritten a few rows at a time.
+        """
+        if room is not None:
+            return self._in_strips(pairs, normed, room)
         hidden = functional.silu(self.first(normed.permute(0, 3, 1, 2)), inplace=not self.training)
         updated: tuple[Tensor, Tensor] = self.triangle(
             pairs, self.second(hidden).permute(0, 2, 3, 1)
         )
         return updated
 
-    def _in_strips(self, pairs: Tensor, normed: Tensor) -> tuple[Tensor, Tensor]:
-        """Overwrite both inputs a few rows at a time, which spares the cache and page faults."""
-        length = pairs.shape[1]
-        count = min(-(-(length**2) // _STRIP_PAIRS), length // _LEAST_STRIP_ROWS)
-        strips = [slice(length * k // count, length * (k + 1) // count) for k in range(count)]
-        shape = 4, self.triangle.out.in_features, *pairs.shape[:3]
-        left, right, gate, paths = _in_huge_pages(shape, pairs.dtype)
+    def _in_strips(self, pairs: Tensor, normed: Tensor, room: Tensor) -> tuple[Tensor, Tensor]:
+        strips, (left, right, gate, paths) = strips_of(pairs), room
         # Without gradients, `open` and `close` add to the rows of `pairs` in place.
         for rows in strips:
             opened = self.triangle.open(pairs[:, rows], self._convolved(normed, rows))
@@ -140,6 +137,13 @@ class PairBlock(nn.Module):
         return _convolve_rows(self.second, hidden, rows.start - top, rows.stop - top)
 
 
+def room_for_strips(pairs: Tensor, architecture: Architecture) -> Tensor | None:
+    """Return memory for all blocks' triangle updates, or None if the map is to be updated whole."""
+    if len(strips_of(pairs)) == 1:
+        return None
+    return large_tensor((4, architecture.triangle_channels, *pairs.shape[:3]), pairs)
+
+
 def _convolve_rows(layer: nn.Conv2d, pairs: Tensor, top: int, bottom: int) -> Tensor:
     """Return what `layer` gives from row `top` to `bottom`, with channels last on both sides."""
     reach = layer.dilation[0]
@@ -150,9 +154,3 @@ def _convolve_rows(layer: nn.Conv2d, pairs: Tensor, top: int, bottom: int) -> Te
     channels_first = window.permute(0, 3, 1, 2)
     convolved = functional.conv2d(channels_first, layer.weight, padding=(0, reach), dilation=reach)
     return convolved.permute(0, 2, 3, 1)
-
-
-def _in_huge_pages(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
-    """Return an empty tensor from numpy, which asks for pages that are far faster to touch."""
-    room = np.empty((*shape[:-1], shape[-1] * dtype.itemsize), np.uint8)
-    return torch.from_numpy(room).view(dtype)

@@ -1,17 +1,27 @@
 """The network of the "msa" and "esm" models: from an alignment's evidence to distance logits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from protcontact.contacts.bins import FINE_BINS
-from protcontact.contacts.block_reader import SUMMARIES, BlockReader
+from protcontact.contacts.block_reader import SUMMARIES, BlockReader, read_blocks
 from protcontact.contacts.language import LanguageReader, LanguageShape, Reading
-from protcontact.contacts.layers import Norm, PairBlock, ResidueBlock, TriangleUpdate
+from protcontact.contacts.layers import (
+    Norm,
+    PairBlock,
+    ResidueBlock,
+    TriangleUpdate,
+    room_for_strips,
+)
 from protcontact.contacts.settings import Architecture
+from protcontact.contacts.strips import from_strips
 from protcontact.features.evidence import RESIDUE_CHANNELS
+
+Blocks = tuple[Iterable[Tensor], Iterable[Tensor]] | None
+"""Tiles of the covariance and of the couplings. None stands for a lone sequence's zeros."""
 
 _FAR = 48
 
@@ -52,23 +62,21 @@ class ContactNetwork(nn.Module):
         """Where the weights are."""
         return self.mix.weight.device
 
-    def forward(
-        self,
-        residues: Tensor,
-        blocks: tuple[Iterable[Tensor], Iterable[Tensor]] | None,
-        reading: Reading | None = None,
-    ) -> Tensor:
-        """Return symmetric logits with shape (batch, length, length, fine bins).
+    def forward(self, residues: Tensor, blocks: Blocks, reading: Reading | None = None) -> Tensor:
+        """Return symmetric logits with shape (batch, length, length, fine bins)."""
+        return self.refine(residues, mix_blocks([self], residues, blocks).pop(), reading)
 
-        `blocks` holds strips of the covariance and of the couplings. None stands for the zeros
-        that a lone sequence gives.
-        """
-        pairs = self.embed(residues, blocks, reading)
-        normed = self.norm(pairs)
+    def refine(self, residues: Tensor, mixed: Tensor | None, reading: Reading | None) -> Tensor:
+        """Return the logits, given this network's share of `mix_blocks`."""
+        pairs = self.embed(residues, mixed, reading)
+        del mixed, reading
+        normed = from_strips(lambda rows: self.norm(pairs[:, rows]), pairs)
+        room = None if self.training else room_for_strips(pairs, self.architecture)
         for block in self.trunk:
-            pairs, normed = block(pairs, normed)
-        logits: Tensor = self.head(normed).float()
-        return (logits + logits.transpose(1, 2)) / 2
+            pairs, normed = block(pairs, normed, room)
+        del room
+        logits: Tensor = self.head(normed)
+        return logits.float().add(logits.transpose(1, 2)).div_(2)
 
     def compile_for_training(self) -> None:
         """Fuse the memory-bound layers. All blocks share one graph, for crops of any size."""
@@ -76,30 +84,45 @@ class ContactNetwork(nn.Module):
         for module in (self.norm, *triangles):
             module.compile(dynamic=True)
 
-    def embed(
-        self,
-        residues: Tensor,
-        blocks: tuple[Iterable[Tensor], Iterable[Tensor]] | None,
-        reading: Reading | None,
-    ) -> Tensor:
+    def embed(self, residues: Tensor, mixed: Tensor | None, reading: Reading | None) -> Tensor:
         """Join residue and pair features into the first pair representation."""
-        pairs: Tensor = self.mix.bias
-        if blocks is not None:
-            read = [self.covariance(blocks[0], residues), self.couplings(blocks[1], residues)]
-            pairs = self.mix(torch.cat(read, dim=-1))
+        batch, length, _ = residues.shape
+        given = self.mix.bias.expand(batch, length, length, -1) if mixed is None else mixed
         first, *others = self.residues
         residues = first(residues.to(self.mix.weight.dtype))
         if self.language is not None and reading is not None:
             of_residues, of_pairs = self.language(reading)
-            residues, pairs = residues + of_residues, of_pairs.add_(pairs)
+            residues, given = residues + of_residues, of_pairs.add_(given)
         for layer in others:
             residues = layer(residues)
-        length = residues.shape[1]
         offsets = torch.arange(1 - length, length, device=residues.device)
         by_offset = self.separation(offsets.clamp(-_FAR, _FAR) + _FAR).to(residues.dtype)
-        separation = by_offset.unfold(0, length, 1).flip(0).transpose(1, 2)
+        last_row_first = by_offset.unfold(0, length, 1).transpose(1, 2)
         row, column, left, right = residues.chunk(4, dim=-1)
-        outer = (row[:, :, None] + column[:, None]).addcmul_(left[:, :, None], right[:, None])
-        pairs = outer.add_(separation).add_(pairs)
-        joined: Tensor = self.remix(functional.silu(pairs)).add_(pairs)
-        return joined
+
+        def joined(rows: slice) -> Tensor:
+            pairs = row[:, rows, None] + column[:, None]
+            pairs.addcmul_(left[:, rows, None], right[:, None])
+            pairs.add_(last_row_first[length - rows.stop : length - rows.start].flip(0))
+            pairs.add_(given[:, rows])
+            remixed: Tensor = self.remix(functional.silu(pairs))
+            return remixed.add_(pairs)
+
+        return from_strips(joined, residues)
+
+
+def mix_blocks(
+    networks: Sequence[ContactNetwork], residues: Tensor, blocks: Blocks
+) -> list[Tensor | None]:
+    """Return what each network makes of the blocks, which are costly and can be read only once."""
+    if blocks is None:
+        return [None] * len(networks)
+    covariance = read_blocks([each.covariance for each in networks], blocks[0], residues)
+    couplings = read_blocks([each.couplings for each in networks], blocks[1], residues)
+
+    def mixed(network: ContactNetwork, *maps: Tensor) -> Tensor:
+        return from_strips(
+            lambda rows: network.mix(torch.cat([each[:, rows] for each in maps], -1)), residues
+        )
+
+    return list(map(mixed, networks, covariance, couplings))

@@ -39,7 +39,7 @@ def contact_task(
         with torch.autocast(device.type, enabled=False):
             each_blocks = [each.blocks(device, dtype) for each in batch.evidence]
             blocks = [
-                [torch.stack(strips) for strips in zip(*matrices, strict=True)]
+                [torch.stack(tiles) for tiles in zip(*matrices, strict=True)]
                 for matrices in zip(*each_blocks, strict=True)
             ]
             if teacher is not None:

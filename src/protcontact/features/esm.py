@@ -20,7 +20,7 @@ from torch.nn import functional
 
 from protcontact.errors import InputError, LanguageModelError
 from protcontact.files import FilePath
-from protcontact.learning.devices import fastest_dtype
+from protcontact.learning.devices import fastest_dtype, large_tensor
 
 CONTEXT = 1022
 """The most residues that ESM-2 saw at once in training."""
@@ -195,8 +195,9 @@ class LanguageModel:
             layer = f"{_LAYER}{index}."
             query, key, value = self._heads(state, layer + "attention.", *rotation)
             if attention:
-                logits = (query * query.shape[3] ** -0.5) @ key.mT
-                maps = (logits if padding is None else logits.add_(padding)).softmax(3)
+                maps = large_tensor((*query.shape[:3], longest), query)
+                torch.matmul(query * query.shape[3] ** -0.5, key.mT, out=maps)
+                torch.softmax(maps if padding is None else maps.add_(padding), 3, out=maps)
                 mixed, maps = maps @ value, maps[:, :, :length, :length]
             else:
                 mixed = functional.scaled_dot_product_attention(query, key, value, padding)

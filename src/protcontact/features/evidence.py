@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 
 import attrs
 import numpy as np
@@ -23,10 +24,12 @@ _IDENTITY = 0.8
 _RIDGE = 4.5
 # Training holds no deeper alignments, so a larger value would tell the network nothing it knows.
 _MEFF_CEILING = 2000.0
-_STRIP_PAIRS = 4096
-_GPU_STRIP_PAIRS = 1 << 18
+# Tiles of one size, since torch compiles and keeps a kernel for each shape of product.
+_TILE = 48
+_GPU_TILE = 512
 _GPU_DUAL_ROWS = 4096
 _LARGE_MATRIX = 3500
+_Tiles = list[tuple[slice, slice]]
 
 
 @attrs.frozen(eq=False)
@@ -75,15 +78,16 @@ class Evidence:
     def blocks(
         self, device: torch.device, dtype: torch.dtype
     ) -> tuple[Iterator[Tensor], Iterator[Tensor]]:
-        """Return the covariance and the direct couplings, lazily, in strips of columns.
+        """Return the covariance and the direct couplings, lazily, in square tiles.
 
         With C the covariance of the 21 L indicator variables and r = 4.5 / sqrt(Meff), the direct
-        couplings are C (C + r I)^-1 = I - r (C + r I)^-1. Each strip has the shape
-        (columns, 21, length, 21). Blocks on the diagonal are not defined.
+        couplings are C (C + r I)^-1 = I - r (C + r I)^-1. Both are symmetric, so only the tiles
+        of the upper triangle come, row by row, each with the shape (rows, 21, columns, 21). Blocks
+        on the diagonal are not defined.
         """
         depth, length = self.states.shape
         on_gpu = device.type == "cuda"
-        columns = max(1, (_GPU_STRIP_PAIRS if on_gpu else _STRIP_PAIRS) // length)
+        tiles = _upper_tiles(length, _GPU_TILE if on_gpu else _TILE)
         ridge = _RIDGE / math.sqrt(self.weights.sum())
         if solves_in_row_space(depth, length) or (on_gpu and depth <= _GPU_DUAL_ROWS):
             rows = self._centred_rows(device)
@@ -91,10 +95,10 @@ class Evidence:
             gram.diagonal().add_(ridge)
             factor = torch.linalg.cholesky_ex(gram).L
             whitened = torch.linalg.solve_triangular(factor, rows, upper=False)
-            return _products(rows.to(dtype), columns), _products(whitened.to(dtype), columns)
+            return _products(rows.to(dtype), tiles), _products(whitened.to(dtype), tiles)
         return (
-            (strip.to(device, dtype) for strip in self._counted(None, columns)),
-            (strip.to(device, dtype) for strip in self._counted(ridge, columns)),
+            (tile.to(device, dtype) for tile in self._counted(None, tiles)),
+            (tile.to(device, dtype) for tile in self._counted(ridge, tiles)),
         )
 
     def _centred_rows(self, device: torch.device) -> Tensor:
@@ -110,16 +114,16 @@ class Evidence:
         places = moved(self.states).long()[..., None]
         return rows.scatter_add_(2, places, roots.expand_as(places)).flatten(1)
 
-    def _counted(self, ridge: float | None, columns: int) -> Iterator[Tensor]:
+    def _counted(self, ridge: float | None, tiles: _Tiles) -> Iterator[Tensor]:
         length = self.states.shape[1]
         matrix = covariance_matrix(self.states, self.weights, mirror=True)
         if ridge is not None:
             matrix[np.diag_indices_from(matrix)] += ridge
             matrix = _inverse(matrix)
         blocks = torch.from_numpy(matrix).view(length, STATES, length, STATES)
-        for strip in torch.split(blocks, columns):
-            # A copy, so that no strip keeps the whole matrix alive.
-            yield strip * (1.0 if ridge is None else -ridge)
+        for rows, columns in tiles:
+            # A copy, so that no tile keeps the whole matrix alive.
+            yield blocks[rows, :, columns] * (1.0 if ridge is None else -ridge)
 
 
 def sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -147,7 +151,13 @@ def _inverse(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
     return matrix
 
 
-def _products(rows: Tensor, columns: int) -> Iterator[Tensor]:
-    length = rows.shape[1] // STATES
-    for strip in torch.split(rows, columns * STATES, dim=1):
-        yield (strip.T @ rows).view(-1, STATES, length, STATES)
+def _upper_tiles(length: int, side: int) -> _Tiles:
+    spans = [slice(start, start + side) for start in range(0, length, side)]
+    return list(combinations_with_replacement(spans, 2))
+
+
+def _products(rows: Tensor, tiles: _Tiles) -> Iterator[Tensor]:
+    by_column = rows.view(len(rows), -1, STATES)
+    for one, other in tiles:
+        product = by_column[:, one].flatten(1).T @ by_column[:, other].flatten(1)
+        yield product.view(len(product) // STATES, STATES, -1, STATES)

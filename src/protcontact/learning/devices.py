@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from protcontact.errors import InputError, MemoryLimitError
-from protcontact.memory import require_memory
+from protcontact.memory import keep_freed_memory, require_memory
 
 Device = str | torch.device | None
 
@@ -34,12 +36,21 @@ def require_device_memory(needed: int, job: str, device: torch.device) -> None:
 @contextmanager
 def predicting(device: torch.device) -> Iterator[None]:
     """Turn off gradients, and any autocast of the caller's, which would change the result."""
+    keep_freed_memory()
     with (
         torch.no_grad(),
         torch.autocast("cpu", enabled=False),
         torch.autocast(device.type, enabled=False),
     ):
         yield
+
+
+def large_tensor(shape: tuple[int, ...], like: Tensor) -> Tensor:
+    """Return an empty tensor. numpy asks for huge pages, which are far faster to touch."""
+    if not like.is_cpu:
+        return like.new_empty(shape)
+    room = np.empty((*shape[:-1], shape[-1] * like.itemsize), np.uint8)
+    return torch.from_numpy(room).view(like.dtype)
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:

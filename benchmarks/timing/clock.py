@@ -1,7 +1,6 @@
 """Timing inside a process. Peers' environments import this too, so it suits Python 3.9."""
 
 import json
-import os
 import signal
 import sys
 import time
@@ -11,28 +10,21 @@ from pathlib import Path
 
 _MOST_RUNS = 20
 _ENOUGH_SECONDS = 0.4
-_MOST_SECONDS = 5
+_REPEATED_SECONDS = 8
 
 
 def best_time(run: Callable[[], object]) -> float:
-    """Return the best time of up to 20 runs; a slow job gets only one.
+    """Return the best time of 2 to 20 runs. A slow job gets one, as does one that returns False.
 
-    The first touch of memory can take a virtual machine longer than the job itself. A run of a few
-    seconds that spent much of them in the system is therefore repeated once.
+    The first touch of memory can take a virtual machine longer than a short job itself.
     """
-
-    def timed() -> float:
+    times = []
+    while len(times) < 2 or (len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS):
         start = time.perf_counter()
-        run()
-        return time.perf_counter() - start
-
-    before, times = os.times(), [timed()]
-    after = os.times()
-    system = after.system + after.children_system - before.system - before.children_system
-    if times[0] < min(_MOST_SECONDS, 3 * system):
-        times.append(timed())
-    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
-        times.append(timed())
+        outcome = run()
+        times.append(time.perf_counter() - start)
+        if outcome is False or times[0] > _REPEATED_SECONDS:
+            break
     return min(times)
 
 

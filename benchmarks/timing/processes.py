@@ -116,8 +116,13 @@ class Bench:
         return Result(outcome, time.perf_counter() - started, peak=peak)
 
     def _program(self, key: Key, folder: Path, limit: float) -> Result:
-        endings, start = [], partial(peers.start, key.name, folder, key.size.depth)
-        seconds = clock.best_time(lambda: endings.append(_wait(start(), limit)))
+        endings = []
+
+        def finishes() -> bool:
+            endings.append(_wait(peers.start(key.name, folder, key.size.depth), limit))
+            return endings[-1][0] == "done"
+
+        seconds = clock.best_time(finishes)
         outcome, peak = endings[0]
         return Result(outcome, min(seconds, limit), peak=peak)
 

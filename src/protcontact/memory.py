@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ def require_memory(needed: int, job: str) -> None:
         raise MemoryLimitError(job, needed, available)
 
 
+@cache
 def keep_freed_memory() -> None:
     """Spare a loop's temporary arrays a page fault for each 4 kB, in every round.
 

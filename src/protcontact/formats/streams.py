@@ -15,7 +15,7 @@ from xopen import xopen
 from protcontact.errors import FormatError, InputError, ProtContactError
 from protcontact.files import FilePath, replacing
 from protcontact.formats.limits import LARGEST_FILE
-from protcontact.memory import require_memory
+from protcontact.memory import keep_freed_memory, require_memory
 
 Source = FilePath | IO[bytes] | IO[str] | io.IOBase
 """A path, or a binary or text stream that is open for reading."""
@@ -51,6 +51,7 @@ def read_bytes(source: Source, *, limit: int = LARGEST_FILE) -> NDArray[np.uint8
     else:
         raise InputError(f"expected a path or an open stream, not {type(source).__name__}")
     _require_size(size, name, limit)
+    keep_freed_memory()
     with opened as stream:
         content = _read_all(stream, size, name, limit)
     return content[3:] if content[:3].tobytes() == codecs.BOM_UTF8 else content

@@ -1,7 +1,8 @@
 """The lasso regression of one group of variables on all others: a step of the graphical lasso.
 
-Coordinate descent runs on the few predictors that are or should be non-zero, whose covariances are
-copied together on first use. Whole rows of the matrix are touched once a round, not once a step.
+Coordinate descent runs on the few predictors that are or should be non-zero. Most move only once or
+twice, and each step then adds a whole row of the matrix to the gradient. Where descent is slower,
+their covariances are copied together, and whole rows are touched once a round.
 """
 
 import numpy as np
@@ -15,6 +16,11 @@ Indices = NDArray[np.uint32]
 _MOST_ROUNDS = 8
 _MOST_PASSES = 30
 _PADDING = 32
+_STREAMS = 4
+# Descent is slow once a pass takes more than this share of the last one's steps, unless
+# they are few beside the predictors.
+_FAST_DESCENT = 0.6
+_FEW_STEPS = 0.1
 
 
 @kernel
@@ -51,10 +57,14 @@ def regress(
             count = _choose(target, product, slope, rho, slack, chosen)
             if count == 0:
                 break
-            count = _descend(fitted, target, product, slope, rho, slack, chosen, steps, count)
-            _add_rows(fitted, chosen, steps, count, product)
-            for k in range(count):
-                moved[row] += abs(steps[k])
+            before = slope.copy()
+            if not _descend_by_rows(fitted, target, product, slope, rho, slack, chosen, count):
+                count = _descend(fitted, target, product, slope, rho, slack, chosen, steps, count)
+                _add_rows(fitted, chosen, steps, count, product)
+            change = np.float32(0)
+            for u in range(size):
+                change += abs(slope[u] - before[u])
+            moved[row] += change
 
 
 @inlined
@@ -94,6 +104,53 @@ def _choose(
 
 
 @inlined
+def _stepped(
+    value: np.float32, pull: np.float32, variance: np.float32, rho: np.float32, slack: np.float32
+) -> np.float32:
+    """Return the best slope given the others, or `value` itself if that is near enough."""
+    held = variance * value
+    free = pull + held
+    shrunk = free - min(max(free, -rho), rho)
+    if abs(shrunk - held) <= slack and (shrunk != 0 or held == 0):
+        return value
+    return shrunk / variance
+
+
+@inlined
+def _descend_by_rows(
+    fitted: Floats,
+    target: Floats,
+    product: Floats,
+    slope: Floats,
+    rho: np.float32,
+    slack: np.float32,
+    chosen: Indices,
+    count: int,
+) -> bool:
+    """Optimise `slope` and `product` for as long as descent is fast. Return whether it ended."""
+    # Several rows stream from memory faster than one, so steps wait to be added together.
+    rows, steps = np.empty(_STREAMS, np.uint32), np.empty(_STREAMS, np.float32)
+    most_steps = np.inf
+    for _ in range(_MOST_PASSES):
+        taken = 0
+        for u in chosen[:count]:
+            waiting, pull = taken % _STREAMS, target[u] - product[u]
+            for k in range(waiting):
+                pull -= steps[k] * fitted[rows[k], u]
+            value = _stepped(slope[u], pull, fitted[u, u], rho, slack)
+            if value != slope[u]:
+                rows[waiting], steps[waiting], slope[u] = u, value - slope[u], value
+                taken += 1
+                if waiting + 1 == _STREAMS:
+                    _add_rows(fitted, rows, steps, _STREAMS, product)
+        _add_rows(fitted, rows, steps, taken % _STREAMS, product)
+        if taken == 0 or taken > most_steps:
+            break
+        most_steps = max(_FAST_DESCENT * taken, _FEW_STEPS * count)
+    return taken == 0
+
+
+@inlined
 def _descend(
     fitted: Floats,
     target: Floats,
@@ -115,16 +172,13 @@ def _descend(
     for _ in range(_MOST_PASSES):
         settled = True
         for k in range(count):
-            held = variances[k] * values[k]
-            free = pulls[k] + held
-            shrunk = free - min(max(free, -rho), rho)
-            if abs(shrunk - held) <= slack and (shrunk != 0 or held == 0):
+            value = _stepped(values[k], pulls[k], variances[k], rho, slack)
+            if value == values[k]:
                 continue
             if not copied[k]:
                 copied[k] = True
                 for m in range(width):
                     gram[k, m] = fitted[chosen[k], chosen[m]]
-            value = shrunk / variances[k]
             step, values[k], settled = value - values[k], value, False
             for m in range(width):
                 pulls[m] -= step * gram[k, m]

@@ -35,7 +35,7 @@ def peak_gigabytes() -> float:
 
 
 def measure(calls: dict[str, Callable[[Path], object]]) -> dict:
-    """Time the call that the command line names. SIGALRM ends a run that passes the limit.
+    """Time the call that the command line names. SIGALRM ends a first run that passes the limit.
 
     A tiny input goes first and loads all that the call needs. The first real run is therefore
     warm, and it also ends the cold time, so a slow call need not run twice.
@@ -46,14 +46,13 @@ def measure(calls: dict[str, Callable[[Path], object]]) -> dict:
     first = {}
 
     def run() -> None:
-        signal.setitimer(signal.ITIMER_REAL, float(limit))
         calls[name](Path(folder))
         if not first:
+            signal.setitimer(signal.ITIMER_REAL, 0)
             first.update(finished=time.time(), peak=peak_gigabytes())
 
-    seconds = best_time(run)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    return {"seconds": seconds, **first}
+    signal.setitimer(signal.ITIMER_REAL, float(limit))
+    return {"seconds": best_time(run), **first}
 
 
 def report(figures: dict) -> None:

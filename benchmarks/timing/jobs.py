@@ -22,7 +22,7 @@ class Job(NamedTuple):
 
     Each of `peers` lists programs or libraries' calls that do the job one after another. `target`
     is the ratio to show against the first. `work` takes the length and the depth. `includes` names
-    the jobs that are part of this one.
+    the jobs that are part of this one. A peer that `is_close` to the target is not stopped early.
     """
 
     title: str
@@ -32,6 +32,7 @@ class Job(NamedTuple):
     work: Callable[[int, int], Work] | None = None
     has_depth: bool = True
     includes: tuple[str, ...] = ()
+    is_close: bool = False
 
 
 def _identities(length: int, depth: int) -> float:
@@ -131,7 +132,7 @@ JOBS = {
         '`ContactModel` `"esm"` on a bare sequence',
         "contacts query.fasta --model esm -o out.rr",
         "transformers.predict_contacts",
-    ),
+    )._replace(is_close=True),
     "read_contacts": _by_length(
         "`ContactMap.read` of an RR file with every pair", peer="conkit.read_contacts"
     ),

@@ -53,6 +53,8 @@ class Plan(NamedTuple):
             for place, group in enumerate(job.peers):
                 target = LEAST_RATIO if place else job.target
                 wanted = min(target * ours.seconds, max(LEAST_RATIO * ours.seconds, self.patience))
+                if job.is_close:
+                    wanted = max(wanted, self.patience)
                 if self.installed.issuperset(group):
                     yield from _of_peers(
                         [Key("peer", each, size) for each in group], wanted, results

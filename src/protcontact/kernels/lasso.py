@@ -42,6 +42,7 @@ def regress(
     """
     size = len(sample)
     chosen, steps = np.zeros(size + _PADDING, np.uint32), np.empty(size, np.float32)
+    before = np.empty(size, np.float32)
     for row in range(group[0] + part, group[1], parts):
         target, product, slope = sample[row], fitted[row], slopes[row]
         count = 0
@@ -53,11 +54,13 @@ def regress(
         moved[row] = 0
         for _ in range(_MOST_ROUNDS):
             # The group's own variables are no predictors, so they must show no gradient.
-            product[group[0] : group[1]] = target[group[0] : group[1]]
+            for u in range(group[0], group[1]):
+                product[u] = target[u]
             count = _choose(target, product, slope, rho, slack, chosen)
             if count == 0:
                 break
-            before = slope.copy()
+            for u in range(size):
+                before[u] = slope[u]
             if not _descend_by_rows(fitted, target, product, slope, rho, slack, chosen, count):
                 count = _descend(fitted, target, product, slope, rho, slack, chosen, steps, count)
                 _add_rows(fitted, chosen, steps, count, product)
@@ -133,7 +136,8 @@ def _descend_by_rows(
     most_steps = np.inf
     for _ in range(_MOST_PASSES):
         taken = 0
-        for u in chosen[:count]:
+        for place in range(count):
+            u = chosen[place]
             waiting, pull = taken % _STREAMS, target[u] - product[u]
             for k in range(waiting):
                 pull -= steps[k] * fitted[rows[k], u]
@@ -142,7 +146,7 @@ def _descend_by_rows(
                 rows[waiting], steps[waiting], slope[u] = u, value - slope[u], value
                 taken += 1
                 if waiting + 1 == _STREAMS:
-                    _add_rows(fitted, rows, steps, _STREAMS, product)
+                    _add_rows(fitted, rows, steps, waiting + 1, product)
         _add_rows(fitted, rows, steps, taken % _STREAMS, product)
         if taken == 0 or taken > most_steps:
             break

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from protcontact.errors import ProtContactError
+from protcontact.kernels import elementary
 from protcontact.kernels.correction import subtract_average_product
-from protcontact.kernels.elementary import exp, log, precise_log
 from protcontact.kernels.inverse import invert_in_place
 from protcontact.kernels.norms import zero_sum_norms
 from protcontact.kernels.row_space import inverse_norms
+from protcontact.kernels.runtime import kernel
 
 RANDOM = np.random.default_rng(0)
 
@@ -47,6 +48,7 @@ def test_correction_removes_a_constant_background():
 
 
 def test_elementary_functions():
+    log, precise_log, exp = map(kernel, (elementary.log, elementary.precise_log, elementary.exp))
     for x in np.geomspace(1e-25, 1e25, 301, dtype=np.float32):
         assert log(x) == pytest.approx(np.log(float(x)), rel=3e-7, abs=3e-7)
         assert precise_log(1.1 * float(x)) == pytest.approx(np.log(1.1 * float(x)), abs=3e-11)

@@ -40,6 +40,7 @@ def regress(
     A row of `slopes` minimises b' fitted b / 2 - b' sample + rho |b|, to within `slack` in the
     gradient, and its row of `fitted` becomes fitted b. `moved` gets the L1 norm of its change.
     """
+    # Rows are copied by loops, since slice assignments would double the time to compile this.
     size = len(sample)
     chosen, steps = np.zeros(size + _PADDING, np.uint32), np.empty(size, np.float32)
     before = np.empty(size, np.float32)

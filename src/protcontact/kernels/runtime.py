@@ -15,6 +15,7 @@ import numba
 import psutil
 from numba.core import caching
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from protcontact.kernels.cache import cache_folder, fingerprint
 
@@ -23,7 +24,11 @@ _Result = TypeVar("_Result")
 
 # Below this many elementary steps, starting a thread costs more than it saves.
 _WORK_PER_THREAD = 500_000
-_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "no_cfunc_wrapper": True,  # an entry for callers in C, which takes time to compile
+}
 _LIMIT: ContextVar[int | None] = ContextVar("thread limit", default=None)
 
 
@@ -70,14 +75,14 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, cached on disk and without the GIL."""
-    compiled = numba.njit(nogil=True, **_ARITHMETIC)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     compiled._cache = _Cache(function)
     return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:
     """Compile `function` as part of each kernel that calls it."""
-    return cast(_Function, numba.njit(forceinline=True, **_ARITHMETIC)(function))
+    return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 @contextmanager

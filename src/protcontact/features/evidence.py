@@ -26,7 +26,7 @@ _RIDGE = 4.5
 _MEFF_CEILING = 2000.0
 # Tiles of one size, since torch compiles and keeps a kernel for each shape of product.
 _TILE = 48
-_GPU_TILE = 512
+_GPU_TILE = 384
 _GPU_DUAL_ROWS = 4096
 _LARGE_MATRIX = 3500
 _Tiles = list[tuple[slice, slice]]
@@ -86,20 +86,16 @@ class Evidence:
         on the diagonal are not defined.
         """
         depth, length = self.states.shape
-        on_gpu = device.type == "cuda"
-        tiles = _upper_tiles(length, _GPU_TILE if on_gpu else _TILE)
+        tiles = _upper_tiles(length, _GPU_TILE if device.type == "cuda" else _TILE)
         ridge = _RIDGE / math.sqrt(self.weights.sum())
-        if solves_in_row_space(depth, length) or (on_gpu and depth <= _GPU_DUAL_ROWS):
+        if solves_in_row_space(depth, length, device):
             rows = self._centred_rows(device)
             gram = rows @ rows.T
             gram.diagonal().add_(ridge)
             factor = torch.linalg.cholesky_ex(gram).L
             whitened = torch.linalg.solve_triangular(factor, rows, upper=False)
             return _products(rows.to(dtype), tiles), _products(whitened.to(dtype), tiles)
-        return (
-            (tile.to(device, dtype) for tile in self._counted(None, tiles)),
-            (tile.to(device, dtype) for tile in self._counted(ridge, tiles)),
-        )
+        return self._counted(ridge, tiles, device, dtype)
 
     def _centred_rows(self, device: torch.device) -> Tensor:
         """Return X, with shape (depth, 21 length), for which C is the product of X' and X."""
@@ -114,16 +110,28 @@ class Evidence:
         places = moved(self.states).long()[..., None]
         return rows.scatter_add_(2, places, roots.expand_as(places)).flatten(1)
 
-    def _counted(self, ridge: float | None, tiles: _Tiles) -> Iterator[Tensor]:
-        length = self.states.shape[1]
-        matrix = covariance_matrix(self.states, self.weights, mirror=True)
-        if ridge is not None:
-            matrix[np.diag_indices_from(matrix)] += ridge
-            matrix = _inverse(matrix)
-        blocks = torch.from_numpy(matrix).view(length, STATES, length, STATES)
-        for rows, columns in tiles:
-            # A copy, so that no tile keeps the whole matrix alive.
-            yield blocks[rows, :, columns] * (1.0 if ridge is None else -ridge)
+    def _counted(
+        self, ridge: float, tiles: _Tiles, device: torch.device, dtype: torch.dtype
+    ) -> tuple[Iterator[Tensor], Iterator[Tensor]]:
+        def count() -> Tensor:
+            matrix = covariance_matrix(self.states, self.weights, mirror=True)
+            return torch.from_numpy(matrix).to(device)
+
+        # The couplings overwrite the covariance's matrix, if it has been read by then.
+        spare: list[Tensor] = []
+
+        def covariance() -> Iterator[Tensor]:
+            matrix = count()
+            # Copies, so that no tile keeps the whole matrix alive.
+            yield from (_as_blocks(matrix[tile]).to(dtype, copy=True) for tile in tiles)
+            spare.append(matrix)
+
+        def couplings() -> Iterator[Tensor]:
+            matrix = spare.pop() if spare else count()
+            matrix.diagonal().add_(ridge)
+            yield from (_as_blocks(-ridge * tile).to(dtype) for tile in _inverse(matrix, tiles))
+
+        return covariance(), couplings()
 
 
 def sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -135,29 +143,45 @@ def sample_rows(states: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return states.take(np.concatenate([[0], rows[rows > 0][: MOST_ROWS - 1]]), axis=0)
 
 
-def solves_in_row_space(depth: int, length: int) -> bool:
+def solves_in_row_space(depth: int, length: int, device: torch.device) -> bool:
     """Whether a (depth, depth) system gives the direct couplings faster than a (21 L, 21 L) one."""
+    if device.type == "cuda" and depth <= _GPU_DUAL_ROWS:
+        return True
     return depth <= (7 if STATES * length < _LARGE_MATRIX else 4) * length
 
 
-def _inverse(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    # SciPy is twice as fast and needs no copies, but takes 0.3 s to import, and its idle threads
-    # then hold up torch's for 0.1 s.
-    if len(matrix) < _LARGE_MATRIX:
-        return torch.cholesky_inverse(torch.linalg.cholesky(torch.from_numpy(matrix))).T.numpy()
-    from protcontact.kernels.inverse import invert_in_place
+def _inverse(matrix: Tensor, tiles: _Tiles) -> Iterator[Tensor]:
+    """Yield the tiles of the inverse, and leave nothing of `matrix`."""
+    # SciPy is twice as fast, but takes 0.3 s to import, and its idle threads then hold up torch's
+    # for 0.1 s.
+    if matrix.is_cpu and len(matrix) >= _LARGE_MATRIX:
+        from protcontact.kernels.inverse import invert_in_place
 
-    invert_in_place(matrix, mirror=True)
-    return matrix
+        invert_in_place(matrix.numpy(), mirror=True)
+        yield from (matrix[tile] for tile in tiles)
+        return
+    # torch's own inverse holds three more matrices. From any place on, the inverse depends only on
+    # the rest of the factor, so it can be made one row of tiles at a time.
+    factor = torch.linalg.cholesky(matrix.T, out=matrix.T)
+    for rows, columns in tiles:
+        if rows == columns:
+            rest = factor[rows.start :, rows.start :]
+            panel = rest.new_zeros(rest[: rows.stop - rows.start].shape)
+            panel.diagonal().fill_(1)
+            torch.linalg.solve_triangular(rest, panel.T, upper=False, out=panel.T)
+            torch.linalg.solve_triangular(rest.T, panel.T, upper=True, out=panel.T)
+        yield panel[:, columns.start - rows.start : columns.stop - rows.start]
 
 
 def _upper_tiles(length: int, side: int) -> _Tiles:
-    spans = [slice(start, start + side) for start in range(0, length, side)]
+    """Return the spans of indicator variables that make each tile of `side` residues."""
+    spans = [slice(STATES * start, STATES * (start + side)) for start in range(0, length, side)]
     return list(combinations_with_replacement(spans, 2))
 
 
 def _products(rows: Tensor, tiles: _Tiles) -> Iterator[Tensor]:
-    by_column = rows.view(len(rows), -1, STATES)
-    for one, other in tiles:
-        product = by_column[:, one].flatten(1).T @ by_column[:, other].flatten(1)
-        yield product.view(len(product) // STATES, STATES, -1, STATES)
+    return (_as_blocks(rows[:, one].T @ rows[:, other]) for one, other in tiles)
+
+
+def _as_blocks(tile: Tensor) -> Tensor:
+    return tile.view(len(tile) // STATES, STATES, -1, STATES)

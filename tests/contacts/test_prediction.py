@@ -126,9 +126,13 @@ def test_tiles_and_strips_give_the_logits_of_one_whole_map(model, ras, monkeypat
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_cuda_agrees_with_the_processor(model, ras):
-    on_gpu = pc.ContactModel.pretrained(device="cuda").predict(ras)
-    assert np.abs(on_gpu.matrix - model.predict(ras).matrix).max() < 0.1
+@pytest.mark.parametrize("gpu_dual_rows", [0, 10_000])
+def test_cuda_agrees_with_the_processor(model, ras, gpu_dual_rows, monkeypatch):
+    monkeypatch.setattr(evidence, "_GPU_TILE", 64)
+    monkeypatch.setattr(evidence, "_GPU_DUAL_ROWS", gpu_dual_rows)
+    alignment = ras.columns(slice(130))
+    on_gpu = pc.ContactModel.pretrained(device="cuda").predict(alignment)
+    assert np.abs(on_gpu.matrix - model.predict(alignment).matrix).max() < 0.1
 
 
 def test_very_deep_alignments_are_sampled_whatever_their_order(model, related_rows):

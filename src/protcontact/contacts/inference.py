@@ -40,7 +40,7 @@ class Runner:
         """Raise `MemoryLimitError` unless a prediction would fit."""
         depth, length = min(alignment.depth, MOST_ROWS), alignment.length
         variables = STATES * length
-        in_rows = solves_in_row_space(depth, length)
+        in_rows = solves_in_row_space(depth, length, self.network.device)
         statistics = 12 * depth * variables if in_rows else 4 * variables**2
         number = self.network.mix.weight.element_size()
         pair_map = self.network.architecture.channels * number * length**2
@@ -51,7 +51,8 @@ class Runner:
         if model := self.language_model:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"
-        require_device_memory(needed, job, self.network.device)
+        beside = 4 * depth * length + (200 * length**2 if in_rows else 4 * variables**2)
+        require_device_memory(needed, job, self.network.device, beside=beside)
 
     def inputs(self, evidence: Evidence) -> Inputs:
         """Return the network's arguments for one alignment. The tiles can be read once."""
@@ -60,7 +61,7 @@ class Runner:
     def logits(self, evidence: Evidence, *others: "Runner") -> list[Tensor]:
         """Return this runner's logits and those of `others`, each (length, length, fine bins)."""
         runners = self, *others
-        with predicting(self.network.device):
+        with predicting():
             residues, blocks = self._of_alignment(evidence)
             mixed = mix_blocks([each.network for each in runners], residues, blocks)
             del blocks

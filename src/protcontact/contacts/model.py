@@ -18,7 +18,7 @@ from protcontact.contacts.targets import Target, paired, single_chain
 from protcontact.errors import InputError
 from protcontact.files import FilePath
 from protcontact.formats.arrays import one_each
-from protcontact.learning.devices import Device, choose_device
+from protcontact.learning.devices import Device, choose_device, ordinary_torch
 from protcontact.learning.lanes import in_order
 from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.sharing import contact_bytes
@@ -279,6 +279,7 @@ class ContactModel:
             progress=progress,
         )
 
+    @ordinary_torch()
     def fit(
         self,
         targets: Iterable[Target],

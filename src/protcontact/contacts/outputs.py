@@ -16,7 +16,7 @@ _SHARE_LIMITS = (0.3, 0.9)
 
 def as_contact_map(logits: Tensor, alignment: Alignment) -> ContactMap:
     """Turn distance logits into contact probabilities and CASP's distance distribution."""
-    with predicting(logits.device):
+    with predicting():
         distances = casp_distribution(logits.softmax(-1)).clamp_(max=1).cpu().numpy()
     distances[np.diag_indices(alignment.length)] = np.eye(1, distances.shape[-1])
     contacts = np.minimum(distances[..., 0] + distances[..., 1] + distances[..., 2], 1)

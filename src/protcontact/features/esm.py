@@ -20,7 +20,7 @@ from torch.nn import functional
 
 from protcontact.errors import InputError, LanguageModelError
 from protcontact.files import FilePath
-from protcontact.learning.devices import fastest_dtype, large_tensor
+from protcontact.learning.devices import fastest_dtype, large_tensor, require_device_memory
 
 CONTEXT = 1022
 """The most residues that ESM-2 saw at once in training."""
@@ -131,8 +131,11 @@ class LanguageModel:
                 rotary = [name for name in stored.values() if name.endswith("inv_freq")]
                 if not rotary:
                     raise ValueError("it holds no rotary frequencies")
+                needed = _tensor_names(min(layers or depth, depth))
+                count = sum(math.prod(file.get_slice(stored[name]).get_shape()) for name in needed)
+                size = count * fastest_dtype(device).itemsize
+                require_device_memory(size, f"loading {source}", device, beside=0)
                 frequencies = file.get_tensor(rotary[0]).to(device, torch.float32, copy=True)
-            needed = _tensor_names(min(layers or depth, depth))
             weights = {name: _read(weights_path, stored[name], device) for name in needed}
             vocabulary = vocabulary_path.read_text(encoding="utf-8").split()
             return cls(

@@ -1,7 +1,7 @@
 """Where a network runs, and in which number format."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import numpy as np
 import torch
@@ -24,24 +24,41 @@ def choose_device(device: Device) -> torch.device:
         raise InputError(f"cannot use the device {device!r}: {reason}") from error
 
 
-def require_device_memory(needed: int, job: str, device: torch.device) -> None:
-    """Raise `MemoryLimitError` unless this machine and `device` each have `needed` bytes free."""
-    require_memory(needed, job)
-    if device.type == "cuda":
-        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-        if needed > (free := torch.cuda.mem_get_info(device)[0] + cached):
-            raise MemoryLimitError(f"{job} on the GPU", needed, free)
+def require_device_memory(needed: int, job: str, device: torch.device, *, beside: int) -> None:
+    """Raise `MemoryLimitError` unless `device` has `needed` bytes free.
+
+    A GPU's job also takes `beside` bytes of the machine's own memory.
+    """
+    if device.type != "cuda":
+        require_memory(needed, job)
+        return
+    require_memory(beside, job)
+    free, total = torch.cuda.mem_get_info(device)
+    allowed = int(total * torch.cuda.get_per_process_memory_fraction(device))
+    reachable = min(free + torch.cuda.memory_reserved(device), allowed)
+    if needed > (available := max(reachable - torch.cuda.memory_allocated(device), 0)):
+        raise MemoryLimitError(f'{job} on the GPU (device="cpu" avoids it)', needed, available)
 
 
 @contextmanager
-def predicting(device: torch.device) -> Iterator[None]:
-    """Turn off gradients, and any autocast of the caller's, which would change the result."""
-    keep_freed_memory()
+def ordinary_torch() -> Iterator[None]:
+    """Set aside the calling thread's default device, inference mode and autocast."""
     with (
-        torch.no_grad(),
-        torch.autocast("cpu", enabled=False),
-        torch.autocast(device.type, enabled=False),
+        # A device context slows every operation, so it is entered only to undo another.
+        nullcontext() if torch.empty(0).is_cpu else torch.device("cpu"),
+        torch.inference_mode(False),
+        ExitStack() as autocasts,
     ):
+        for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda", "mps", "xpu")):
+            autocasts.enter_context(torch.autocast(kind, enabled=False))
+        yield
+
+
+@contextmanager
+def predicting() -> Iterator[None]:
+    """Turn off gradients, and those of the caller's settings that would change the result."""
+    keep_freed_memory()
+    with ordinary_torch(), torch.no_grad():
         yield
 
 

@@ -117,7 +117,7 @@ def train(
     state |= {f"mean.{name}": tensor for name, tensor in mean.items()}
     state |= {f"best.{name}": tensor for name, tensor in best.items()}
     state |= {f"optimiser.{name}": tensor for name, tensor in optimiser.state.items()}
-    state["losses"] = losses = torch.zeros(schedule.steps, device=device)
+    state["losses"] = losses = torch.zeros(schedule.steps, dtype=torch.float32, device=device)
     run = json.loads(json.dumps({**attrs.asdict(schedule), **task.identity}))
     done, history = _resume(checkpoint, state, run)
 
@@ -154,6 +154,8 @@ def train(
             for batch in islice(stream, task.accumulation):
                 with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
                     loss = task.loss(batch) / task.accumulation
+                # Within a caller's autocast, torch would keep the first step's weights for ever.
+                torch.clear_autocast_cache()
                 torch.autograd.backward(loss)
                 losses[done] += loss.detach()
             norm = nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)

@@ -35,7 +35,7 @@ class Optimiser:
         ]
         self._means = [torch.zeros_like(other) for other in self._others]
         self._squares = [torch.zeros_like(other) for other in self._others]
-        self._counts = [torch.zeros(()) for _ in self._others]
+        self._counts = [torch.zeros((), dtype=torch.float32) for _ in self._others]
         buffers = self._momenta + self._means + self._squares + self._counts
         self.state = {str(index): buffer for index, buffer in enumerate(buffers)}
 

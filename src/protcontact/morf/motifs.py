@@ -71,5 +71,5 @@ def _window_means(values: Tensor) -> list[Tensor]:
     for reach in _REACHES:
         total = sums.narrow(2, far + reach + 1, length) - sums.narrow(2, far - reach, length)
         inside = rows.clamp(max=reach) + rows.flip(0).clamp(max=reach) + 1
-        means.append((total * (1 / inside)).to(values.dtype))
+        means.append((total * (1 / inside.float())).to(values.dtype))
     return means

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -16,9 +17,10 @@ from protcontact.formats.arrays import as_floats, one_each
 from protcontact.formats.labels import Labels, checked_labels, require_both_classes
 from protcontact.formats.residue_scores import ScoredProtein, write_scores
 from protcontact.formats.streams import Destination
-from protcontact.learning.devices import Device, choose_device, predicting
+from protcontact.learning.devices import Device, choose_device, predicting, ordinary_torch
 from protcontact.learning.lanes import in_order
 from protcontact.learning.predictors import fitted, restoring
+from protcontact.learning.seeding import seeded
 from protcontact.learning.sharing import morf_bytes
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
 from protcontact.memory import require_memory
@@ -166,7 +168,7 @@ class MoRFPredictor:
             if predictor._svm_seed is not None:
                 predictor._scorer = Machines(tensors)
             else:
-                predictor._scorer = MoRFNetwork(predictor.architecture, width, 0)
+                predictor._scorer = seeded(partial(MoRFNetwork, predictor.architecture, width, 0))
                 predictor._scorer.to(predictor.device).load_state_dict(tensors)
         predictor._embedder = Embedder.load(
             predictor.architecture, predictor.device, language_model, trained_on=(width, depth)
@@ -208,7 +210,7 @@ class MoRFPredictor:
         (5,)
         """
         scorer, profile = fitted(self._scorer, self), as_profile(target)
-        with predicting(self.device):
+        with predicting():
             if isinstance(scorer, Machines):
                 return scorer.score(profile)
             needed = (3000 + 12 * self._embedder.size[0]) * profile.length + _BLOCK_BYTES
@@ -333,6 +335,7 @@ class MoRFPredictor:
             *self._scored(profile, threshold, min_length), threshold=threshold, known=known, ax=ax
         )
 
+    @ordinary_torch()
     def fit(
         self,
         targets: Targets,
@@ -414,7 +417,8 @@ class MoRFPredictor:
             self._embedder = Embedder.load(self.architecture, self.device)
         network = copy.deepcopy(self._scorer)
         if not isinstance(network, MoRFNetwork):
-            network = MoRFNetwork(self.architecture, self._embedder.size[0], training.seed)
+            width = self._embedder.size[0]
+            network = seeded(partial(MoRFNetwork, self.architecture, width, training.seed))
         hidden = held_out(families, labels, auxiliary, self.architecture, training.seed)
         scores = fit_network(
             network.to(self.device),

@@ -77,7 +77,7 @@ def residue_task(
         )
         for label in (0, 1)
     ]
-    truth = torch.arange(2.0, device=device).repeat_interleave(count).expand(members, -1)
+    truth = torch.arange(2, device=device).float().repeat_interleave(count).expand(members, -1)
 
     def draw(generator: np.random.Generator) -> list[Tensor]:
         proteins, rows = np.concatenate([each.draw(generator, count) for each in samplers], axis=2)

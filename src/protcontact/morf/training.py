@@ -116,7 +116,7 @@ def _calibrate(
         joined = np.concatenate([proteins[index] for index in main])
         start = network.calibration[view].double().cpu().numpy()
         fitted = _regress(joined[labels >= 0], labels[labels >= 0], start)
-        network.calibration[view] = torch.tensor(fitted)
+        network.calibration[view] = torch.tensor(fitted, dtype=torch.float32)
     return [
         [
             network.probabilities(own, bool(view or bare[index]))

@@ -76,8 +76,9 @@ class DMPEngine:
         """Raise `MemoryLimitError` unless the network would fit. Each feature checks itself."""
         length, sizes = alignment.length, self.architecture
         maps = (sizes.networks + 6) * sizes.channels * self._dtype.itemsize * length**2
-        needed = maps + working_bytes(length, max(1, _STRIP_PAIRS // length))
-        require_device_memory(needed, f"the network for {length:,} residues", self._device)
+        strips = working_bytes(length, max(1, _STRIP_PAIRS // length))
+        job = f"the network for {length:,} residues"
+        require_device_memory(maps + strips, job, self._device, beside=strips)
 
     def _contacts(self, stack: FeatureStack) -> ContactMap:
         alignment = stack.alignment
@@ -87,7 +88,7 @@ class DMPEngine:
         except MemoryLimitError as error:
             job = f'DeepMetaPSICOV (the "msa" model needs less): {error.job}'
             raise MemoryLimitError(job, error.needed, error.available) from None
-        with predicting(self._device):
+        with predicting():
             matrix = self._frozen(*inputs).cpu().numpy()
         return ContactMap(matrix, alignment.query, positions=alignment.positions)
 

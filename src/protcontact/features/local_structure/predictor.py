@@ -20,7 +20,7 @@ from protcontact.features.local_structure.value import LocalStructure
 from protcontact.files import FilePath
 from protcontact.formats.arrays import one_each
 from protcontact.formats.sequences import first_difference
-from protcontact.learning.devices import Device, choose_device, predicting
+from protcontact.learning.devices import Device, choose_device, predicting, ordinary_torch
 from protcontact.learning.examples import family_chances
 from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights
@@ -132,7 +132,7 @@ class LocalStructurePredictor:
         >>> LocalStructurePredictor.pretrained().predict(alignment).secondary_structure.shape
         (5, 3)
         """
-        with predicting(self.device):
+        with predicting():
             return _predict(fitted(self._network, self), _as_alignment(target))
 
     def predict_many(
@@ -150,6 +150,7 @@ class LocalStructurePredictor:
             raise InputError("predict_many takes several targets; use predict for one")
         return map(self.predict, tqdm(targets, unit="target", delay=2, disable=not progress))
 
+    @ordinary_torch()
     def fit(
         self,
         targets: Iterable[Target],

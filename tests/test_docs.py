@@ -4,7 +4,6 @@ import ast
 import inspect
 import re
 import shlex
-import tomllib
 from pathlib import Path
 
 import gemmi
@@ -39,14 +38,10 @@ def run_command(line):
         except SystemExit as stop:
             status = stop.code
         assert status == 0, line
-    elif program == "pip":
-        project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-        extras = re.fullmatch(r"install (?:-e )?\.(?:\[(.+)\])?", " ".join(arguments))[1]
-        assert not extras or set(extras.split(",")) <= set(project["optional-dependencies"])
     elif program == "curl":
         assert Path(Path(arguments[-1]).name).exists(), "the test must supply this download"
-    else:  # the checks themselves, which cannot run within one of them
-        assert " ".join([program, *arguments]) in (ROOT / ".ci" / "run").read_text("utf-8")
+    else:  # the installs and the checks, which cannot run within a test
+        assert line in (ROOT / ".ci" / "run").read_text("utf-8").splitlines()
 
 
 def run_page(page, capsys):

@@ -13,7 +13,8 @@ from protcontact.memory import require_memory
 
 _MOST_GAPS = 0.9
 _LEAST_SEPARATION = 5
-_MATRICES = 5
+# For each pair of variables: two covariances, the slopes, the precision and the packed fit.
+_BYTES_A_PAIR = 4 * 4 + 2
 
 
 def psicov(
@@ -38,7 +39,7 @@ def psicov(
     Returns
     -------
     ContactMap
-        Scores, not probabilities. The job takes up to 8,800 length² bytes, and less if shallow.
+        Scores, not probabilities. The job takes up to 8,000 length² bytes, and less if shallow.
 
     Examples
     --------
@@ -82,7 +83,7 @@ def _bytes_needed(depth: int, counts: NDArray[np.float64]) -> int:
     length = len(counts)
     size = int(np.minimum(np.count_nonzero(counts[:, :GAP], axis=1) + 2, STATES).sum())
     counting = 4 * (STATES * length) ** 2 + max(4 * size**2, bytes_needed(depth, length))
-    return max(counting, 4 * (_MATRICES * size + length) * size + 40 * length**2)
+    return max(counting, (_BYTES_A_PAIR * size + 4 * length) * size + 40 * length**2)
 
 
 def _mismatch_limit(depth: int, counts: NDArray[np.float64]) -> int:

@@ -17,7 +17,7 @@ from protcontact.formats.arrays import as_floats, one_each
 from protcontact.formats.labels import Labels, checked_labels, require_both_classes
 from protcontact.formats.residue_scores import ScoredProtein, write_scores
 from protcontact.formats.streams import Destination
-from protcontact.learning.devices import Device, choose_device, predicting, ordinary_torch
+from protcontact.learning.devices import Device, choose_device, ordinary_torch, predicting
 from protcontact.learning.lanes import in_order
 from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.seeding import seeded

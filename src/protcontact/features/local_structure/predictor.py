@@ -20,7 +20,7 @@ from protcontact.features.local_structure.value import LocalStructure
 from protcontact.files import FilePath
 from protcontact.formats.arrays import one_each
 from protcontact.formats.sequences import first_difference
-from protcontact.learning.devices import Device, choose_device, predicting, ordinary_torch
+from protcontact.learning.devices import Device, choose_device, ordinary_torch, predicting
 from protcontact.learning.examples import family_chances
 from protcontact.learning.predictors import fitted, restoring
 from protcontact.learning.weights import bundled_weights, load_weights, save_weights

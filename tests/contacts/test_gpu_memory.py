@@ -29,11 +29,15 @@ def room_on_the_gpu(size):
     [
         ("msa", 1, 900),
         ("msa", 10, 400),
+        ("msa", 10, 2000),
+        ("msa", 4000, 50),
         ("msa", 4000, 150),
         ("msa", 4000, 800),
         ("msa", 5000, 400),
         ("msa", 5000, 800),
-        ("dmp", 10, 100),
+        ("msa", 20_000, 2000),
+        ("dmp", 10, 50),
+        ("dmp", 10, 300),
     ],
 )
 def test_a_prediction_is_refused_or_fits_in_what_it_asks_for(related_rows, name, depth, length):

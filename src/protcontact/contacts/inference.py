@@ -13,7 +13,13 @@ from protcontact.contacts.language import Reading
 from protcontact.contacts.network import Blocks, ContactNetwork, mix_blocks
 from protcontact.contacts.readings import read_protein, spell
 from protcontact.features.esm import CONTEXT, LanguageModel
-from protcontact.features.evidence import MOST_ROWS, Evidence, sample_rows, solves_in_row_space
+from protcontact.features.evidence import (
+    MOST_ROWS,
+    Evidence,
+    sample_rows,
+    solves_in_row_space,
+    tile_side,
+)
 from protcontact.learning.devices import fastest_dtype, predicting, require_device_memory
 
 Inputs = tuple[Tensor, Blocks, Reading | None]
@@ -39,20 +45,25 @@ class Runner:
     def require_room(self, alignment: Alignment) -> None:
         """Raise `MemoryLimitError` unless a prediction would fit."""
         depth, length = min(alignment.depth, MOST_ROWS), alignment.length
-        variables = STATES * length
-        in_rows = solves_in_row_space(depth, length, self.network.device)
-        statistics = 12 * depth * variables if in_rows else 4 * variables**2
+        device, variables = self.network.device, STATES * length
         number = self.network.mix.weight.element_size()
+        in_rows = solves_in_row_space(depth, length, device)
+        statistics = 12 * depth * variables if in_rows else 4 * variables**2
+        if device.type != "cpu" and depth > 1:
+            # A processor's tiles and systems of rows are too small to count.
+            side = STATES * min(length, tile_side(device))
+            solving = 12 * depth**2 if in_rows else 8 * side * variables
+            statistics += solving + 5 * number * side**2
         pair_map = self.network.architecture.channels * number * length**2
         # A GPU computes whole maps, where a processor needs room only for strips.
-        maps = 4 * pair_map if self.network.device.type == "cpu" else 8 * pair_map
+        maps = 4 * pair_map if device.type == "cpu" else 8 * pair_map
         needed = 12 * FINE_BINS * length**2 + max(statistics + maps // 2, maps)
         needed += 4 * depth * length + (32 << 20) * number  # copies of the rows, and the strips
         if model := self.language_model:
             needed += 2 * pair_map + 10 * model.heads * number * min(length, CONTEXT) ** 2
         job = f"predicting contacts of {length:,} residues from {alignment.depth:,} rows"
         beside = 4 * depth * length + (200 * length**2 if in_rows else 4 * variables**2)
-        require_device_memory(needed, job, self.network.device, beside=beside)
+        require_device_memory(needed, job, device, beside=beside)
 
     def inputs(self, evidence: Evidence) -> Inputs:
         """Return the network's arguments for one alignment. The tiles can be read once."""

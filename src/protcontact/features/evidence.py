@@ -86,7 +86,7 @@ class Evidence:
         on the diagonal are not defined.
         """
         depth, length = self.states.shape
-        tiles = _upper_tiles(length, _GPU_TILE if device.type == "cuda" else _TILE)
+        tiles = _upper_tiles(length, tile_side(device))
         ridge = _RIDGE / math.sqrt(self.weights.sum())
         if solves_in_row_space(depth, length, device):
             rows = self._centred_rows(device)
@@ -148,6 +148,11 @@ def solves_in_row_space(depth: int, length: int, device: torch.device) -> bool:
     if device.type == "cuda" and depth <= _GPU_DUAL_ROWS:
         return True
     return depth <= (7 if STATES * length < _LARGE_MATRIX else 4) * length
+
+
+def tile_side(device: torch.device) -> int:
+    """Return how many residues the tiles of `Evidence.blocks` span at most."""
+    return _GPU_TILE if device.type == "cuda" else _TILE
 
 
 def _inverse(matrix: Tensor, tiles: _Tiles) -> Iterator[Tensor]:

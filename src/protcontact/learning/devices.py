@@ -11,6 +11,7 @@ from protcontact.errors import InputError, MemoryLimitError
 from protcontact.memory import keep_freed_memory, require_memory
 
 Device = str | torch.device | None
+_GPU_WORKSPACE = 256 << 20
 
 
 def choose_device(device: Device) -> torch.device:
@@ -27,12 +28,14 @@ def choose_device(device: Device) -> torch.device:
 def require_device_memory(needed: int, job: str, device: torch.device, *, beside: int) -> None:
     """Raise `MemoryLimitError` unless `device` has `needed` bytes free.
 
-    A GPU's job also takes `beside` bytes of the machine's own memory.
+    A GPU's job also takes `beside` bytes of the machine's own memory, and more of the GPU's than
+    its tensors fill: torch leaves holes between them, and cuBLAS and cuDNN need room to work.
     """
     if device.type != "cuda":
         require_memory(needed, job)
         return
     require_memory(beside, job)
+    needed += needed // 3 + _GPU_WORKSPACE
     free, total = torch.cuda.mem_get_info(device)
     allowed = int(total * torch.cuda.get_per_process_memory_fraction(device))
     reachable = min(free + torch.cuda.memory_reserved(device), allowed)

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -8,6 +9,7 @@ from torch.nn import functional
 
 import protcontact as pc
 from protcontact.contacts.dmp import augmentation, examples, training
+from protcontact.contacts.dmp.old_torch_files import as_archive
 from protcontact.learning import loop
 
 pytestmark = pytest.mark.filterwarnings("ignore::protcontact.ShallowAlignmentWarning")
@@ -72,7 +74,8 @@ def test_the_authors_checkpoints_give_the_plain_forward_pass(ras, tmp_path):
     assert model.architecture == pc.DMPArchitecture(networks=5)
 
 
-def test_other_torch_files_are_refused_and_not_run(tmp_path):
+@pytest.mark.parametrize("zipped", [False, True])
+def test_other_torch_files_are_refused_and_not_run(tmp_path, zipped):
     with pytest.raises(pc.FormatError, match="holds no DMP_model"):
         pc.ContactModel.load(tmp_path)
     path, tensors = tmp_path / "DMP_model1.pt", authors_checkpoint(0)
@@ -82,12 +85,25 @@ def test_other_torch_files_are_refused_and_not_run(tmp_path):
         (tensors | {"outlayer.bias": torch.zeros(2)}, "outlayer.bias"),
         ({key: tensors[key] for key in tensors if key != "lastnorm.bias"}, "lacks lastnorm.bias"),
     ]:
-        torch.save(content, path)
+        torch.save(content, path, _use_new_zipfile_serialization=zipped)
         with pytest.raises(pc.FormatError, match=rf"(?s)DMP_model1\.pt: .*{cause}"):
             pc.ContactModel.load(path)
-    path.write_bytes(path.read_bytes()[:5000])
-    with pytest.raises(pc.FormatError, match="not a whole"):
-        pc.ContactModel.load(path)
+    for end in -1, 50_000, 5000:
+        path.write_bytes(path.read_bytes()[:end])
+        with pytest.raises(pc.FormatError, match="not a whole"):
+            pc.ContactModel.load(path)
+
+
+def test_a_file_that_an_old_torch_wrote_keeps_its_numbers():
+    # Written by torch 1.0.0 under Python 2.7.
+    archive = as_archive((Path(__file__).parent / "torch_1.0.pt").read_bytes())
+    tensors = torch.load(archive, weights_only=True)
+    assert {name: (each.dtype, each.tolist()) for name, each in tensors.items()} == {
+        "weight": (torch.float32, [[0, 1, 2], [3, 4, 5]]),
+        "count": (torch.int64, 7),
+        "view": (torch.float32, [1, 4]),
+        "half": (torch.float16, [0.5, -2]),
+    }
 
 
 def test_the_shipped_network_beats_its_best_channel_on_a_real_protein(shared):
@@ -147,7 +163,9 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(hairpin, tmp_path, monke
         fitted(hairpin, **options)
     resumed, whole = fitted(hairpin, **options), fitted(hairpin, validation=hairpin)
     assert resumed.history == whole.history
-    assert all(map(torch.equal, resumed.network.parameters(), whole.network.parameters()))
+    assert all(
+        map(torch.equal, resumed.network.parameters(), whole.network.parameters(), strict=True)
+    )
 
 
 def test_settings_of_the_other_method_are_refused(hairpin):

@@ -1,18 +1,18 @@
 """The authors' own checkpoints: PyTorch state dicts, read without running any code in them."""
 
-import pickle
+import io
 from pathlib import Path
 
 import torch
 
+from protcontact.contacts.dmp import old_torch_files
 from protcontact.contacts.dmp.network import DMPNetwork
 from protcontact.contacts.dmp.settings import DMPArchitecture
 from protcontact.errors import FormatError
 from protcontact.learning.seeding import seeded
 
 _PATTERN = "DMP_model*.pt"
-# How torch.save starts a file: as a zip archive, or before version 1.6 with its magic number.
-_SIGNATURES = (b"PK\x03\x04", b"\x80\x02\x8a\x0a")
+_SIGNATURES = (b"PK\x03\x04", old_torch_files.SIGNATURE)
 
 
 def is_authors(path: Path) -> bool:
@@ -33,9 +33,14 @@ def read_authors(path: Path) -> list[DMPNetwork]:
 
 def _read(path: Path) -> DMPNetwork:
     network = seeded(lambda: DMPNetwork(DMPArchitecture()))
+    data = path.read_bytes()
     try:
-        tensors = torch.load(path, map_location="cpu", weights_only=True)
-    except (EOFError, OSError, RuntimeError, pickle.UnpicklingError) as error:
+        is_old = data.startswith(old_torch_files.SIGNATURE)
+        archive = old_torch_files.as_archive(data) if is_old else io.BytesIO(data)
+        tensors = torch.load(archive, map_location="cpu", weights_only=True)
+    except MemoryError:
+        raise
+    except Exception as error:  # a damaged pickle can fail in any way
         raise FormatError(str(path), "not a whole PyTorch file that holds only tensors") from error
     try:
         missing = network.load_state_dict(tensors, strict=False).missing_keys

@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from protcontact.workflows.evaluation_results import DomainScores, Evaluation
     from protcontact.workflows.store import ResultStore, UnknownTargetError
 
-__version__ = "0.3.3"
+__version__ = "0.4.0"
 
 __all__ = [
     "Alignment",

@@ -231,7 +231,7 @@ class ContactMap:
         known = pairs_within(self.positions, separation) & ~np.isnan(self.matrix)
         first, second = best_pairs(self.matrix, known, pair_count(count, self.length))
         scores = self.matrix[first, second]
-        return list(map(ScoredPair, first.tolist(), second.tolist(), scores.tolist()))
+        return list(map(ScoredPair, first.tolist(), second.tolist(), scores.tolist(), strict=True))
 
     def expected_distances(self, *, open_bin: float = OPEN_BIN) -> NDArray[np.float32]:
         """Return the mean of each pair's `distances`, in angstroms.

@@ -125,4 +125,4 @@ def test_a_morf_predictor_serves_threads_and_is_sent_without_its_esm(language):
     sent = pickle.dumps(model)
     assert len(sent) < 5e6
     for results in threaded, pickle.loads(sent).predict_many(PROTEINS.values()):
-        assert all(map(np.array_equal, results, singles))
+        assert all(map(np.array_equal, results, singles, strict=True))

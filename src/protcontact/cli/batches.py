@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from protcontact.cli.common import add_quiet, say
 from protcontact.errors import InputError
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from protcontact.morf.predictor import MoRFPredictor
     from protcontact.workflows.batch import BatchReport
 
-_Model = TypeVar("_Model", "ContactModel", "MoRFPredictor")
 
 _FAILURES_SHOWN = 10
 # oneDNN keeps code for 1,024 shapes, most of a gigabyte when targets are of many lengths.
@@ -45,7 +44,9 @@ def add_batch(parser: ArgumentParser) -> None:
     add_quiet(parser)
 
 
-def chosen_model(kind: type[_Model], options: Namespace) -> _Model:
+def chosen_model[Model: (ContactModel, MoRFPredictor)](
+    kind: type[Model], options: Namespace
+) -> Model:
     """Load the model that `add_model` has read. A plain word is a name, anything else a path."""
     for name, capacity in _SMALL_CACHES.items():
         os.environ.setdefault(name, capacity)
@@ -81,8 +82,8 @@ def model_file(options: Namespace) -> str | None:
 
 
 @contextmanager
-def batch(
-    model: _Model, inputs: "list[Path | Protein]", options: Namespace, *, distances: bool = True
+def batch[Model: (ContactModel, MoRFPredictor)](
+    model: Model, inputs: "list[Path | Protein]", options: Namespace, *, distances: bool = True
 ) -> Iterator["BatchReport"]:
     """Run a batch, tell how it went, and yield its report while its store exists."""
     from protcontact.workflows.batch import predict_batch

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
 
 import attrs
 from torch import nn
@@ -13,7 +12,6 @@ from protcontact.files import FilePath
 
 History = list[dict[str, float]]
 
-_Network = TypeVar("_Network", bound=nn.Module)
 _SHALLOW_MEFF = 5
 
 
@@ -30,7 +28,7 @@ class Lesson:
     progress: bool
 
 
-def as_stored(network: _Network) -> _Network:
+def as_stored[Network: nn.Module](network: Network) -> Network:
     """Round to the float16 that files hold, so that a saved model equals this one."""
     return network.half().float().eval()
 

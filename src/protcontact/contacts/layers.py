@@ -1,7 +1,5 @@
 """Residual blocks over residues and over pairs of residues."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,10 +8,8 @@ from protcontact.contacts.settings import Architecture
 from protcontact.contacts.strips import strips_of
 from protcontact.learning.devices import large_tensor
 
-_Layer = TypeVar("_Layer", bound=nn.Module)
 
-
-def zeroed(layer: _Layer) -> _Layer:
+def zeroed[Layer: nn.Module](layer: Layer) -> Layer:
     """Start a residual branch at zero, so that depth costs nothing early in training."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)

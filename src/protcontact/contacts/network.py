@@ -55,7 +55,7 @@ class ContactNetwork(nn.Module):
         )
         self.head = nn.Linear(channels, FINE_BINS)
         self.language = LanguageReader(language, channels) if language else None
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     @property
     def device(self) -> torch.device:
@@ -125,4 +125,4 @@ def mix_blocks(
             lambda rows: network.mix(torch.cat([each[:, rows] for each in maps], -1)), residues
         )
 
-    return list(map(mixed, networks, covariance, couplings))
+    return list(map(mixed, networks, covariance, couplings, strict=True))

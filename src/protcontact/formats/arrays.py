@@ -1,15 +1,11 @@
 """Private, checked copies of the arrays that callers pass in."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from protcontact.errors import InputError
-
-_Scalar = TypeVar("_Scalar", bound=np.generic)
-_Item = TypeVar("_Item")
 
 
 def as_floats(values: ArrayLike, name: str) -> NDArray[np.float32]:
@@ -34,14 +30,14 @@ def as_positions(positions: ArrayLike | None, length: int) -> NDArray[np.int64]:
     return read_only(numbers)
 
 
-def one_each(items: Iterable[_Item], count: int, name: str) -> list[_Item]:
+def one_each[Item](items: Iterable[Item], count: int, name: str) -> list[Item]:
     """Return a list with one item for each of `count` targets."""
     if len(listed := list(items)) != count:
         raise InputError(f"there are {count} targets but {len(listed)} {name}")
     return listed
 
 
-def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+def read_only[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """Lock an array against writing and return it."""
     array.flags.writeable = False
     return array

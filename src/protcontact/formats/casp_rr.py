@@ -51,7 +51,8 @@ def parse(lines: Lines, target_length: int | None) -> tuple[Scores, bool]:
     if bins is not None:
         rule = "the probabilities of distances must lie between 0 and 1"
         require(listed, (bins < 0) | (bins > 1), rule)
-    sequence, positions = _residues(lines, own, ranges, target_length or numbers.max(initial=0))
+    length = target_length or int(numbers.max(initial=0))
+    sequence, positions = _residues(lines, own, ranges, length)
     if not (own or target_length):
         require_support(listed, len(positions))
     scores = as_scores(listed, numbers, table[:, SCORE_COLUMN[width]], sequence, positions, bins)

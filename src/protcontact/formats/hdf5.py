@@ -63,7 +63,7 @@ def explaining(name: str, kind: str) -> Iterator[None]:
     """Turn the errors that damaged or incomplete content causes into a `FormatError`."""
     try:
         yield
-    except (FormatError, BlockingIOError, PermissionError):
+    except FormatError, BlockingIOError, PermissionError:
         raise
     except (AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
         cause = error if isinstance(error, ProtContactError) else f"HDF5: {error}"

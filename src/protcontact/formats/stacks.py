@@ -1,7 +1,6 @@
 """A feature stack as an HDF5 file: its alignment, and its given and computed channels."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import h5py
 import numpy as np
@@ -15,7 +14,6 @@ from protcontact.formats.arrays import as_positions
 from protcontact.formats.rows import Rows
 
 Channels = Mapping[str, NDArray[np.float32]]
-_Stack = TypeVar("_Stack")
 
 _KIND = "feature stack"
 _VERSION = 1
@@ -36,7 +34,7 @@ def write_stack(path: FilePath, rows: Rows, given: Channels, computed: Channels)
                 hdf5.write_array(group, name, array)
 
 
-def read_stack(path: FilePath, build: Callable[[Rows, Channels, Channels], _Stack]) -> _Stack:
+def read_stack[Stack](path: FilePath, build: Callable[[Rows, Channels, Channels], Stack]) -> Stack:
     """Return `build(rows, given, computed)`, whose errors are reported as the file's."""
     with hdf5.reading(path, _KIND, _VERSION) as file:
         given, computed = (

@@ -111,7 +111,7 @@ def _unpacked(file: BinaryIO, name: str) -> Iterator[io.BufferedIOBase]:
 def _blaming(name: str, cause: str) -> Iterator[None]:
     try:
         yield
-    except (ProtContactError, MemoryError):
+    except ProtContactError, MemoryError:
         raise
     except Exception as error:  # each codec, and each kind of stream, has its own errors
         raise FormatError(name, f"{cause} ({error})") from error

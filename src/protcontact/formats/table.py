@@ -106,7 +106,7 @@ class Table:
     def _text(self, most: int) -> str:
         rows = [list(self.columns), *self._shown(most)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
         return "\n".join([self.caption, *lines]).lstrip("\n")
 
 

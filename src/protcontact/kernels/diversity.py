@@ -40,7 +40,8 @@ def diverse_rows(states: NDArray[np.uint8]) -> NDArray[np.intp]:
         before = np.concatenate([[0], np.cumsum(lacking)])
         useful = before[spans[:, 1]] > before[spans[:, 0]]
         _admit(states, spans, useful & (closest <= percent / 100), percent / 100, chosen, closest)
-    return np.sort(order[chosen])
+    kept: NDArray[np.intp] = order[chosen]
+    return np.sort(kept)
 
 
 @kernel

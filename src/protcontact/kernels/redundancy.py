@@ -33,7 +33,9 @@ def filtered_rows(
     if max_identity >= 1:
         return rows
     rows = rows[np.argsort(-sizes[rows], kind="stable")]
-    return np.sort(rows[~_redundant(bit_planes(states[rows], present[rows]), max_identity + SLACK)])
+    redundant = _redundant(bit_planes(states[rows], present[rows]), max_identity + SLACK)
+    kept: NDArray[np.intp] = rows[~redundant]
+    return np.sort(kept)
 
 
 def farthest_rows(states: NDArray[np.uint8], count: int) -> NDArray[np.intp]:

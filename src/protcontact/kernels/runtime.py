@@ -9,18 +9,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-import psutil
 from numba.core import caching
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from protcontact.kernels.cache import cache_folder, fingerprint
-
-_Function = TypeVar("_Function", bound=Callable[..., object])
-_Result = TypeVar("_Result")
 
 # Below this many elementary steps, starting a thread costs more than it saves.
 _WORK_PER_THREAD = 500_000
@@ -73,16 +69,16 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` on first use, cached on disk and without the GIL."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` as part of each kernel that calls it."""
-    return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 @contextmanager
@@ -102,10 +98,10 @@ def thread_count() -> int:
     requested = os.environ.get("OMP_NUM_THREADS", "")
     if requested.isdigit() and int(requested) > 0:
         return int(requested)
-    return len(os.sched_getaffinity(0)) if psutil.LINUX else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def in_parallel(task: Callable[..., _Result], *arguments: object, work: int) -> list[_Result]:
+def in_parallel[Result](task: Callable[..., Result], *arguments: object, work: int) -> list[Result]:
     """Run `task(*arguments, part, parts)` on each of `parts` threads and return the results.
 
     `work` is a rough count of the elementary steps in the whole job.

@@ -7,7 +7,7 @@ whatever its shape.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -26,7 +26,6 @@ LOW_PLANES = 5
 """The planes of a counter that `add_picked` changes; it adds two to this power of vectors."""
 
 _Operation = Callable[..., Any]
-_Lane = TypeVar("_Lane", bound=np.generic)
 _CACHE_LINE = 64
 _LANES = {types.float32: FLOATS, types.float64: FLOATS, types.int8: BYTES, types.uint64: WORDS}
 
@@ -155,7 +154,7 @@ def add_picked(
     return _Vector(types.uint64)(planes, table, types.intp, types.intp, picks, types.intp), emit
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[_Lane]) -> NDArray[_Lane]:
+def aligned_zeros[Lane: np.generic](shape: tuple[int, ...], dtype: type[Lane]) -> NDArray[Lane]:
     """Return zeros that start on a cache line, so that no register's load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + _CACHE_LINE, np.uint8)

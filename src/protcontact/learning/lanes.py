@@ -8,15 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
 
 import torch
 from tqdm.auto import tqdm
 
 from protcontact.learning.sharing import memory_for
-
-_Target = TypeVar("_Target")
-_Result = TypeVar("_Result")
 
 _AHEAD = 4
 
@@ -26,23 +22,23 @@ def lane_count(device: torch.device) -> int:
     return min(2, torch.get_num_threads()) if device.type == "cpu" else 1
 
 
-def in_order(
-    predict: Callable[[_Target], _Result],
-    targets: Iterable[_Target],
+def in_order[Target, Result](
+    predict: Callable[[Target], Result],
+    targets: Iterable[Target],
     *,
-    bytes_for: Callable[[_Target], int],
+    bytes_for: Callable[[Target], int],
     device: torch.device,
     total: int | None,
     progress: bool,
     overlap: bool = True,
-) -> Iterator[_Result]:
+) -> Iterator[Result]:
     """Yield `predict` of each target, taking only a few targets ahead, on the caller's thread.
 
     An error comes after the results that precede it. Targets whose `bytes_for` do not fit in
     memory together take turns, as all do without `overlap`.
     """
 
-    def admitted(target: _Target) -> _Result:
+    def admitted(target: Target) -> Result:
         with memory_for(bytes_for(target)):
             return predict(target)
 
@@ -51,21 +47,21 @@ def in_order(
     yield from tqdm(results, total=total, unit="target", delay=2, disable=not progress)
 
 
-def _overlapped(
-    predict: Callable[[_Target], _Result], targets: Iterable[_Target], lanes: int
-) -> Iterator[_Result]:
+def _overlapped[Target, Result](
+    predict: Callable[[Target], Result], targets: Iterable[Target], lanes: int
+) -> Iterator[Result]:
     pool = ThreadPoolExecutor(lanes, "protcontact")
 
-    def started() -> Iterator[Future[_Result]]:
+    def started() -> Iterator[Future[Result]]:
         try:
             for target in targets:
                 yield pool.submit(copy_context().run, predict, target)
         except Exception as error:
-            failed: Future[_Result] = Future()
+            failed: Future[Result] = Future()
             failed.set_exception(error)
             yield failed
 
-    waiting: deque[Future[_Result]] = deque()
+    waiting: deque[Future[Result]] = deque()
     try:
         for future in started():
             waiting.append(future)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -21,8 +21,6 @@ from protcontact.learning.devices import fastest_dtype
 from protcontact.learning.optimiser import Optimiser
 from protcontact.learning.schedule import Schedule
 from protcontact.learning.weights import load_weights, save_weights
-
-_Batch = TypeVar("_Batch")
 
 _KIND = "training checkpoint"
 _SECONDS_BETWEEN_CHECKPOINTS = 60
@@ -47,7 +45,7 @@ class EarlyStopping:
 
 
 @attrs.frozen(kw_only=True)
-class Task(Generic[_Batch]):
+class Task[Batch]:
     """What to train and on what.
 
     Attributes
@@ -73,8 +71,8 @@ class Task(Generic[_Batch]):
 
     network: nn.Module
     hidden: Collection[nn.Parameter]
-    draw: Callable[[np.random.Generator], _Batch]
-    loss: Callable[[_Batch], Tensor]
+    draw: Callable[[np.random.Generator], Batch]
+    loss: Callable[[Batch], Tensor]
     validate: Callable[[], Mapping[str, float]]
     identity: Mapping[str, Any]
     accumulation: int = 1
@@ -84,16 +82,16 @@ class Task(Generic[_Batch]):
 
 
 @attrs.frozen(eq=False)
-class _Batches(Dataset[_Batch]):
-    draw: Callable[[np.random.Generator], _Batch]
+class _Batches[Batch](Dataset[Batch]):
+    draw: Callable[[np.random.Generator], Batch]
     seed: int
 
-    def __getitem__(self, index: int) -> _Batch:
+    def __getitem__(self, index: int) -> Batch:
         return self.draw(np.random.default_rng([self.seed, index]))
 
 
-def train(
-    task: Task[_Batch],
+def train[Batch](
+    task: Task[Batch],
     schedule: Schedule,
     *,
     checkpoint: FilePath | None = None,

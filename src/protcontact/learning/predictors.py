@@ -3,15 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from protcontact.errors import FormatError, LanguageModelError, NotFittedError
 from protcontact.files import FilePath
 
-_Learned = TypeVar("_Learned")
 
-
-def fitted(learned: _Learned | None, predictor: object) -> _Learned:
+def fitted[Learned](learned: Learned | None, predictor: object) -> Learned:
     """Return what `predictor` has learned, or raise `NotFittedError` if that is None."""
     if learned is None:
         name = type(predictor).__name__

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 import numpy as np
@@ -36,7 +36,6 @@ from protcontact.profile import Profile
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_Result = TypeVar("_Result")
 
 _KIND = "MoRF predictor"
 _BUNDLED = Path(__file__).parent / "weights"
@@ -432,9 +431,9 @@ class MoRFPredictor:
         self._scorer, self.threshold = network, best.threshold
         self.cross_validation = CrossValidation(*scores)
 
-    def _batch(
-        self, predict: Callable[[Profile], _Result], targets: Targets, progress: bool
-    ) -> Iterator[_Result]:
+    def _batch[Result](
+        self, predict: Callable[[Profile], Result], targets: Targets, progress: bool
+    ) -> Iterator[Result]:
         fitted(self._scorer, self)
         profiles, count = as_profiles(targets)
         return in_order(

@@ -49,7 +49,7 @@ class Examples:
     def rows(self) -> list[slice]:
         """Return where each protein lies among all residues."""
         ends = np.cumsum([len(own) for own in self.labels]).tolist()
-        return list(map(slice, [0, *ends], ends))
+        return list(map(slice, [0, *ends], ends, strict=False))
 
 
 def _logits(outputs: Tensor, auxiliary: Tensor, examples: Examples) -> Tensor:

@@ -10,7 +10,7 @@ from concurrent.futures import (
     Future,
     ThreadPoolExecutor,
 )
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -18,8 +18,6 @@ from protcontact.errors import ProtContactError
 from protcontact.formats.batch_entries import Entry
 from protcontact.learning.sharing import Gate, one_thread
 from protcontact.workflows.batch_jobs import Job, Task, described
-
-_Result = TypeVar("_Result")
 
 _EVERYONE = 1 << 40
 _LARGE = 4 << 30
@@ -51,7 +49,7 @@ class Workers:
     def capacity(self) -> int:
         """Return how many tasks can run at once."""
         # Executors have no public size. Too high a guess only reads more targets ahead.
-        return getattr(self._executor, "_max_workers", None) or os.cpu_count() or 1
+        return getattr(self._executor, "_max_workers", None) or os.process_cpu_count() or 1
 
     def run(self, task: Task) -> Entry | str:
         """Return a task's outcome. If its worker dies it is tried again, with no other."""
@@ -79,7 +77,9 @@ class Workers:
     def _attempt(self, task: Task) -> Entry | str:
         return self._call(self._executor, run_on_one_thread, self._job, task)
 
-    def _call(self, executor: Executor, function: Callable[..., _Result], *values: Any) -> _Result:
+    def _call[Result](
+        self, executor: Executor, function: Callable[..., Result], *values: Any
+    ) -> Result:
         with self._lock:
             if self._closed:
                 raise WorkerError("the batch has ended")

@@ -50,7 +50,7 @@ def _listed_domains(domains: Domains | None) -> dict[str, tuple[int, ...] | None
     try:
         items = ({} if domains is None else domains).items()
         return {str(name): None if each is None else tuple(each) for name, each in items}
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise InputError("domains must be such as {'T1-D1': range(5, 107)}") from None
 
 

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from attrs import frozen
 
@@ -34,8 +33,6 @@ from protcontact.workflows.names import (
     first_word,
     stem_of,
 )
-
-_Value = TypeVar("_Value")
 
 # These may lie beside an alignment, with contacts or the sequence alone.
 _ALIGNMENTS = ROW_SUFFIXES - {".psicov", ".seq", ".faa"}
@@ -180,7 +177,7 @@ class _Inputs:
         )
 
 
-def _entry(entries: Mapping[str, _Value], name: str) -> _Value | None:
+def _entry[Value](entries: Mapping[str, Value], name: str) -> Value | None:
     """Return a native's own entry, or else that of the target whose domain it is."""
     return entries.get(name, entries.get(_DOMAIN_OF_TARGET.sub("", name)))
 

@@ -66,7 +66,7 @@ class DMPNetwork(nn.Module):
         for module in self.modules():
             if isinstance(module, nn.Conv2d):
                 nn.init.xavier_uniform_(module.weight)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, reduced: Tensor) -> Tensor:
         """Map the output of `redim`, (length, length, channels), to logits (length, length)."""

@@ -1,7 +1,7 @@
 """Batches, the loss and the figures of a local-structure network."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -17,8 +17,6 @@ from protcontact.learning.augmentation import augment
 from protcontact.learning.examples import checksum
 from protcontact.learning.loop import Task
 
-_Scalar = TypeVar("_Scalar", bound=np.generic)
-
 _ACCESSIBILITY_WEIGHT = 2.0
 _MOST_ROWS = 3000
 
@@ -32,13 +30,13 @@ class Batch(NamedTuple):
 
 
 @attrs.frozen(eq=False)
-class Sampler(Generic[_Scalar]):
+class Sampler[Scalar: np.generic]:
     """Draws batches of `places` places. `describe` turns one of `sources` into network inputs."""
 
-    sources: Sequence[NDArray[_Scalar]]
+    sources: Sequence[NDArray[Scalar]]
     labels: Sequence[LocalStructure]
     chances: NDArray[np.float64]
-    describe: Callable[[NDArray[_Scalar], np.random.Generator], NDArray[np.float32]]
+    describe: Callable[[NDArray[Scalar], np.random.Generator], NDArray[np.float32]]
     places: int
 
     def __call__(self, random: np.random.Generator) -> Batch:
@@ -68,9 +66,9 @@ def varied_inputs(states: NDArray[np.uint8], random: np.random.Generator) -> NDA
     return residue_inputs(augment(states, random)[:_MOST_ROWS])
 
 
-def local_task(
+def local_task[Scalar: np.generic](
     network: LocalNetwork,
-    sampler: Sampler[_Scalar],
+    sampler: Sampler[Scalar],
     training: LocalStructureTraining,
     validate: Callable[[], Mapping[str, float]],
 ) -> Task[Batch]:

@@ -2,6 +2,8 @@ import importlib
 import multiprocessing
 import os
 import pickle
+import signal
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -47,14 +49,21 @@ def test_a_process_pool_survives_deaths_and_loads_once_a_worker(fragile, tmp_pat
 
 
 def test_pools_that_the_batch_makes_are_replaced_and_shut_down(fragile, tmp_path):
-    pools = []
+    pools, lingering, others = [], [], set(multiprocessing.active_children())
+
+    def die_slowly(*_):
+        time.sleep(0.3)
+        os._exit(1)
 
     def make():
-        pools.append(ProcessPoolExecutor(2, FORK))
+        lingering.extend(set(multiprocessing.active_children()) - others)
+        pools.append(ProcessPoolExecutor(2, FORK, signal.signal, (signal.SIGTERM, die_slowly)))
         return pools[-1]
 
     survives_deaths(fragile, make, tmp_path)
     assert len(pools) >= 3
+    assert not lingering
+    assert set(multiprocessing.active_children()) <= others
     with pytest.raises(RuntimeError, match="shutdown"):
         pools[-1].submit(abs, -1)
 

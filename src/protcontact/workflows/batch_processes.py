@@ -40,7 +40,7 @@ class Processes(Workers):
     def close(self) -> None:
         super().close()
         if self._executor is not self._callers_pool:
-            self._executor.shutdown(wait=False)
+            self._executor.shutdown(wait=not self._futures)
 
     def _attempt(self, task: Task) -> Entry | str:
         with self._memory.admitting(task.bytes_needed):
@@ -61,6 +61,8 @@ class Processes(Workers):
                     f"a worker died, and a {type(broken).__name__} cannot be revived; to go on "
                     "past deaths, give as executor= a function that makes one"
                 )
+            # A worker forked while a pool winds down can inherit its lock, and then never exits.
+            broken.shutdown()
             self._executor = self._make()
             self._check()
 
